@@ -1,0 +1,30 @@
+RUN := tools/with-qgis
+
+.PHONY: demo test lint zip bench accuracy papers test-tools
+
+demo:
+	$(RUN) tools/demo
+
+test: test-tools
+	$(RUN) python -m pytest
+
+lint: test-tools
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) sh -c 'MYPYPATH=$$QGIS_PLUGINPATH mypy --package neural_landcover'
+
+zip:
+	mkdir -p build
+	git archive --format=zip --prefix=neural_landcover/ --output=build/neural_landcover.zip HEAD
+
+bench: test-tools
+	$(RUN) python -m tests.benchmarks.speed
+
+accuracy: test-tools
+	$(RUN) python -m tests.benchmarks.accuracy
+
+papers: test-tools
+	$(RUN) python -m tests.benchmarks.papers
+
+test-tools:
+	$(RUN) tools/install-test-tools

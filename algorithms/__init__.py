@@ -1,0 +1,1 @@
+"""The Processing algorithms: they read parameters, call `core`, and return its results."""

@@ -1,0 +1,86 @@
+"""What all the algorithms share: their description, and core's errors turned into Processing's."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterDefinition,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.errors import UserError
+from .call import Call
+from .widgets import tr
+
+PLUGIN_FOLDER = Path(__file__).parents[1]
+ICON = str(PLUGIN_FOLDER / "icons" / "neural_landcover.svg")
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass's docstring is its help. `numbers` are its number outputs, with their labels."""
+
+    key: ClassVar[str]
+    title: ClassVar[str]
+    keywords: ClassVar[tuple[str, ...]] = ()
+    numbers: ClassVar[dict[str, str]] = {}
+
+    def define(self) -> list[QgsProcessingParameterDefinition]:
+        raise NotImplementedError
+
+    def perform(self, call: Call) -> dict[str, Any]:
+        """Write the outputs, and return the numbers."""
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return self.key
+
+    def displayName(self) -> str:
+        return tr(self.title)
+
+    def tags(self) -> list[str]:
+        return ["land cover", "remote sensing", *self.keywords]
+
+    def shortDescription(self) -> str:
+        return self._paragraphs()[0]
+
+    def shortHelpString(self) -> str:
+        return "\n".join(self._paragraphs())
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def svgIconPath(self) -> str:
+        return ICON
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
+        for parameter in self.define():
+            self.addParameter(parameter)
+        for name, label in self.numbers.items():
+            self.addOutput(QgsProcessingOutputNumber(name, tr(label)))
+
+    def processAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+    ) -> dict[str, Any]:
+        call = Call(self, parameters, context, feedback or QgsProcessingFeedback())
+        try:
+            numbers = self.perform(call)
+        except UserError as error:
+            raise QgsProcessingException(str(error)) from None
+        call.feedback.setProgress(100)
+        return {**call.outputs, **numbers}
+
+    def _paragraphs(self) -> list[str]:
+        return [tr(" ".join(part.split())) for part in str(self.__doc__).split("\n\n")]

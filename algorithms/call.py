@@ -1,0 +1,81 @@
+"""One run of an algorithm: its parameter values, its log, and what it has read and written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from qgis.core import (
+    QgsApplication,
+    QgsMapLayer,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
+    QgsProperty,
+)
+from qgis.PyQt.QtCore import QThread
+
+from ..core.progress import Progress
+from ..core.tiling import Workers
+
+
+class Call:
+    def __init__(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> None:
+        self.algorithm, self.parameters = algorithm, parameters
+        self.context, self.feedback = context, feedback
+        self.progress = Progress(
+            lambda share: feedback.setProgress(100 * share), feedback.pushInfo, feedback.isCanceled
+        )
+        limit = QgsApplication.maxThreads()
+        self.workers = Workers(limit if limit > 0 else QThread.idealThreadCount())
+        self.input_files: list[str] = []
+        self.outputs: dict[str, str] = {}
+
+    def get(self, name: str, read: Callable[..., Any]) -> Any:
+        """By one of the algorithm's `parameterAs…` methods."""
+        return read(self.parameters, name, self.context)
+
+    def integer(self, name: str) -> int:
+        return self.get(name, self.algorithm.parameterAsInt)
+
+    def number(self, name: str) -> float:
+        return self.get(name, self.algorithm.parameterAsDouble)
+
+    def text(self, name: str) -> str:
+        return self.get(name, self.algorithm.parameterAsString)
+
+    def has(self, name: str) -> bool:
+        """Whether the algorithm has this parameter, and it was given a value."""
+        value = self.plain(name)
+        return bool(self.algorithm.parameterDefinition(name)) and value not in (None, "", [])
+
+    def plain(self, name: str) -> Any:
+        """The value without the wrappers that the dialog and the modeler put around it."""
+        value = self.parameters.get(name)
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):
+            value = value.source
+        if isinstance(value, QgsProcessingOutputLayerDefinition):
+            value = value.sink
+        if isinstance(value, QgsProperty):
+            value = value.value(self.context.expressionContext())[0]
+        return value
+
+    def layer(self, name: str) -> QgsMapLayer | None:
+        """The layer behind a feature source."""
+        value = self.plain(name)
+        if isinstance(value, str):
+            return QgsProcessingUtils.mapLayerFromString(value, self.context)
+        return value
+
+    def warn(self, notes: Iterable[str]) -> None:
+        for note in notes:
+            self.feedback.pushWarning(note)

@@ -1,0 +1,49 @@
+"""Lists the algorithms for Processing."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.raster_writer import FORMATS
+from .assess import Assess
+from .base import ICON
+from .check_training import CheckTraining
+from .classify import Classify
+from .compare import Compare
+from .predict import Predict
+from .reference_points import ReferencePoints
+from .sample_scene import MakeSampleScene
+from .train import Train
+
+ALGORITHMS = (
+    Classify,
+    Train,
+    Predict,
+    CheckTraining,
+    Compare,
+    ReferencePoints,
+    Assess,
+    MakeSampleScene,
+)
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "neural_landcover"
+
+    def name(self) -> str:
+        return "Neural Land Cover"
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def svgIconPath(self) -> str:
+        return ICON
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return [suffix[1:] for suffix in FORMATS]
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())

@@ -1,0 +1,79 @@
+"""A run's record for its report: inputs, settings, versions, and the command that repeats it."""
+
+from __future__ import annotations
+
+import configparser
+import os
+import shlex
+import subprocess
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import scipy
+from osgeo import gdal
+from qgis.core import Qgis, QgsMapLayer, QgsProcessingFeatureSourceDefinition
+
+from ..core.report.page import Run
+from .base import PLUGIN_FOLDER
+from .call import Call
+from .widgets import Parameter
+
+CAVEAT = (
+    "The command does not carry what was set only in the QGIS project: a selection, a temporary "
+    "layer, colours, or a CRS or nodata value given to a layer."
+)
+
+
+def record(call: Call, unused: tuple[str, ...] = ()) -> Run:
+    """`unused` are parameters that had no bearing on this run."""
+    facts, words = [], ["qgis_process", "run", call.algorithm.id(), "--"]
+    for parameter in call.algorithm.parameterDefinitions():
+        name = parameter.name()
+        values = [] if name in unused else _values(call, parameter)
+        words += [f"{name}={argument}" for argument, _ in values]
+        if values and not parameter.isDestination():
+            given = call.parameters.get(name)
+            selected = (
+                isinstance(given, QgsProcessingFeatureSourceDefinition)
+                and given.selectedFeaturesOnly
+            )
+            shown = ", ".join(label for _, label in values) + " (selected features)" * selected
+            facts.append((parameter.description(), shown))
+    metadata = configparser.ConfigParser()
+    metadata.read(PLUGIN_FOLDER / "metadata.txt", encoding="utf-8")
+    versions = (
+        f"Neural Land Cover {metadata['general']['version']}, QGIS {Qgis.version()}, "
+        f"GDAL {gdal.__version__}, NumPy {np.__version__}, SciPy {scipy.__version__}"
+    )
+    facts += [("Versions", versions), ("Run on", f"{datetime.now():%Y-%m-%d %H:%M}")]
+    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return Run(facts, command, CAVEAT)
+
+
+def _values(call: Call, parameter: Parameter) -> list[tuple[str, str]]:
+    """Each value as an argument, and as the report shows it."""
+    name, kind, algorithm = parameter.name(), parameter.type(), call.algorithm
+    values: list[Any]
+    if parameter.isDestination():
+        values = [call.outputs.get(name)]
+    elif not call.has(name) and parameter.defaultValue() is None:
+        values = []
+    elif kind == "enum":
+        return [(str(call.integer(name)), parameter.options()[call.integer(name)])]
+    elif kind == "multilayer":
+        values = call.get(name, algorithm.parameterAsLayerList)
+    elif kind == "band":
+        values = call.get(name, algorithm.parameterAsInts)
+    elif kind in ("raster", "source"):
+        values = [call.layer(name)]
+    else:
+        values = [call.text(name)]
+    return [
+        # The public source has no passwords in it.
+        (value.publicSource(), value.name())
+        if isinstance(value, QgsMapLayer)
+        else (str(value),) * 2
+        for value in values
+        if value is not None
+    ]

@@ -1,0 +1,93 @@
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsGeometry, QgsPointXY, QgsProcessing, QgsWkbTypes
+
+from ..core.reference_sample import MOST_POINTS, draw_sample, size_for
+from . import layers, parameters
+from .base import Algorithm
+from .call import Call
+from .outputs import make_fields, staged
+from .widgets import Parameter, advanced, layer_output, number, raster
+
+COLUMNS = {"reference": str, "stratum": int, "weight": float}
+
+
+class ReferencePoints(Algorithm):
+    """Draws a stratified random sample of points from any class map.
+
+    Use it when a map's accuracy or class areas are to be published. Type the true class of each
+    point, by name or code, in its 'reference' field, without looking at the map. Then run 'Assess
+    map accuracy and areas'.
+
+    Keep the fields 'stratum' and 'weight'. With them the points also serve later maps of the area.
+    """
+
+    key = "reference_points"
+    title = "Create reference points"
+    keywords = ("accuracy", "stratified", "random", "sample", "validation")
+
+    def define(self) -> list[Parameter]:
+        points = QgsProcessing.SourceType.TypeVectorPoint
+        return [
+            raster("INPUT", "Class map", "One band of class codes. Each class is a stratum."),
+            number(
+                "SAMPLE_SIZE",
+                "Number of points",
+                "Shared among the classes by area.",
+                500,
+                (1, MOST_POINTS),
+            ),
+            number(
+                "TARGET_SE",
+                "Or a target standard error (0 = use the number)",
+                "Of the overall accuracy, such as 0.01. It sets the number of points.",
+                0.0,
+                (0, 0.5),
+            ),
+            number(
+                "MIN_PER_CLASS",
+                "Fewest points in a class",
+                "So that rare classes are measured too. It can raise the number of points.",
+                50,
+                (2, MOST_POINTS),
+            ),
+            *advanced(
+                number(
+                    "EXPECTED_ACCURACY",
+                    "Expected accuracy",
+                    "Used with a target standard error. Lower values give more points.",
+                    0.8,
+                    (0.01, 0.99),
+                ),
+                parameters.seed(),
+            ),
+            layer_output(
+                "OUTPUT",
+                "Reference points",
+                "In random order. A weight is the hectares that a point stands for.",
+                points,
+            ),
+        ]
+
+    def perform(self, call: Call) -> dict[str, Any]:
+        size = call.integer("SAMPLE_SIZE")
+        if target := call.number("TARGET_SE"):
+            size = size_for(target, call.number("EXPECTED_ACCURACY"))
+        class_map = layers.class_map(call, call.progress.part(0, 0.5))
+        with staged(call) as outputs:
+            minimum, seed = call.integer("MIN_PER_CLASS"), call.integer("SEED")
+            sample = draw_sample(class_map, size, minimum, seed, call.progress.part(0.5, 1))
+            columns = (
+                each.tolist() for each in (sample.x, sample.y, sample.strata, sample.weights)
+            )
+            rows = [
+                ((None, stratum, weight), QgsGeometry.fromPointXY(QgsPointXY(x, y)))
+                for x, y, stratum, weight in zip(*columns)
+            ]
+            crs, fields = layers.raster_layer(call, "INPUT").crs(), make_fields(COLUMNS.items())
+            outputs.write_layer("OUTPUT", fields, rows, QgsWkbTypes.Type.Point, crs)
+        call.warn(class_map.notes)
+        call.progress.say(f"Drew {len(rows):,} points.")
+        return {}

@@ -1,0 +1,1 @@
+"""Land-cover classification on numpy, scipy and GDAL. Nothing here imports QGIS."""

@@ -1,0 +1,81 @@
+"""Array arithmetic that is tuned for a thread pool. Layout: (rows, pixels), float32."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# OpenBLAS starts its own threads above this many multiplications, and they fight the pool's.
+BLAS_THREADING_THRESHOLD = 2**18
+VALUES_IN_CACHE = 2**18
+WIDEST_SLICE = 512
+
+
+def product(weights: Array, values: Array, out: Array | None = None) -> Array:
+    """`weights @ values`, as one stacked call over slices that BLAS keeps on this thread."""
+    pixels = values.shape[1]
+    if out is None:
+        out = np.empty((len(weights), pixels), np.float32)
+    width = WIDEST_SLICE
+    while width > 16 and width * weights.size > BLAS_THREADING_THRESHOLD:
+        width //= 2
+    whole = pixels - pixels % width
+
+    def sliced(array: Array) -> Array:
+        return array[:, :whole].reshape(len(array), whole // width, width).transpose(1, 0, 2)
+
+    np.matmul(weights, sliced(values), out=sliced(out))
+    if whole < pixels:
+        np.matmul(weights, values[:, whole:], out=out[:, whole:])
+    return out
+
+
+def chunks(pixels: int, rows: int) -> Iterator[slice]:
+    """Runs of pixels short enough that a layer of `rows` nodes stays in the processor's cache."""
+    step = WIDEST_SLICE * max(1, VALUES_IN_CACHE // (max(rows, 1) * WIDEST_SLICE))
+    return (slice(start, start + step) for start in range(0, pixels, step))
+
+
+def normalise(weights: Array) -> Array:
+    """Scale each pixel's values, in place, to sum to 1."""
+    total = weights.sum(axis=0)
+    weights *= np.reciprocal(total, out=total)
+    return weights
+
+
+def softmax(scores: Array) -> Array:
+    """Turn log-probabilities into probabilities, in place."""
+    scores -= scores.max(axis=0)
+    # The floor keeps later powers and products clear of subnormal numbers, which are slow.
+    np.maximum(scores, -20, out=scores)
+    return normalise(np.exp(scores, out=scores))
+
+
+def winners(scores: Array) -> Array:
+    """`argmax(axis=0)` as uint8, several times faster when the rows are few."""
+    countdown = np.arange(len(scores), 0, -1, dtype=np.uint8).reshape(-1, *[1] * (scores.ndim - 1))
+    is_best = (scores >= scores.max(axis=0)).view(np.uint8)
+    is_best *= countdown
+    return np.uint8(len(scores)) - is_best.max(axis=0)
+
+
+def ranks_within(groups: Array, priority: Array) -> Array:
+    """Each item's place in its group, from 0, lowest priority first."""
+    order = np.lexsort((priority, groups))
+    in_order = groups[order]
+    ranks = np.empty(len(groups), np.int64)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(in_order, in_order)
+    return ranks
+
+
+def fair_cap(sizes: Array, budget: int) -> int:
+    """The largest cap on every size, and at least 1, that keeps their sum within the budget."""
+    ordered = np.sort(sizes)
+    below = np.cumsum(ordered) - ordered
+    caps = (budget - below) // np.arange(len(ordered), 0, -1)
+    return int(np.max(caps, initial=1))

@@ -1,0 +1,175 @@
+"""Anyone's class map: its legend and the area of each class, read window by window."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from osgeo import gdal
+
+from .arrays import Array
+from .errors import UserError
+from .grid import Window
+from .ground import Ground, tally
+from .legend import LARGEST_CODE, MOST_CLASSES, Legend, clean_name
+from .palette import colours_for
+from .progress import Progress
+from .raster import Raster
+from .scene import RasterLike
+from .tiling import Tiling, Workers
+
+Result = TypeVar("Result")
+Style = Mapping[int, tuple[str, str]]
+
+NO_CODE = np.iinfo(np.int64).min
+
+
+@dataclass(frozen=True)
+class ClassMap:
+    """The legend has each code that is named or present. `pixels` is (windows, classes)."""
+
+    raster: Raster
+    ground: Ground
+    tiling: Tiling
+    workers: Workers
+    legend: Legend
+    windows: list[Window]
+    pixels: Array
+    hectares: Array
+    notes: list[str]
+
+    @classmethod
+    def survey(
+        cls, source: RasterLike, style: Style, workers: Workers, progress: Progress
+    ) -> ClassMap:
+        """`style` gives names and colours by code, where the file has none."""
+        raster = Raster.describe(source)
+        if len(raster.bands) > 1:
+            raise UserError(
+                f"Raster '{raster.title}' has {len(raster.bands)} bands, so it is not a class map. "
+                "Choose a raster with one band of class codes."
+            )
+        ground, tiling = Ground.of(raster.grid), Tiling.plan([raster], 8, workers)
+
+        def count(block: Window) -> list[tuple[Window, Array, Array, Array]]:
+            dataset = raster.source.open()
+            return [(w, *_count(raster, dataset, w, ground)) for w in tiling.windows(block)]
+
+        counts, hectares = {}, Counter[int]()
+        for results in workers.run(count, tiling.blocks(), progress):
+            for window, codes, pixels, areas in results:
+                counts[window] = dict(zip(codes.tolist(), pixels.tolist()))
+                hectares.update(dict(zip(codes.tolist(), areas.tolist())))
+            _check_codes(raster, np.array(list(hectares)))
+        if not hectares:
+            raise UserError(f"Map '{raster.title}' is all nodata. Choose another map.")
+        legend = _legend(raster, set(hectares), style)
+        table = np.array([[own.get(code, 0) for code in legend.codes] for own in counts.values()])
+        areas = np.array([hectares[code] for code in legend.codes], float)
+        said = (
+            []
+            if raster.grid.crs
+            else [f"'{raster.title}' has no CRS: areas take its units for metres."]
+        )
+        return cls(raster, ground, tiling, workers, legend, list(counts), table, areas, said)
+
+    def classes_at(self, rows: Array, cols: Array, progress: Progress) -> Array:
+        """Indices in the legend, or -1 on nodata."""
+
+        def look_up(dataset: gdal.Dataset, own: Array) -> Array:
+            window = Window.around(rows[own], cols[own])
+            return self.codes(dataset, window)[rows[own] - window.row, cols[own] - window.col]
+
+        classes = np.empty(len(rows), np.int64)
+        for own, codes in self.visit(rows, cols, look_up, progress):
+            classes[own] = np.where(codes == NO_CODE, -1, np.searchsorted(self.legend.codes, codes))
+        return classes
+
+    def codes(self, dataset: gdal.Dataset, window: Window) -> Array:
+        values, missing = self.raster.read(dataset, window)
+        if missing is None:
+            return values[0]
+        return np.where(missing[0], NO_CODE, np.where(missing[0], 0, values[0]).astype(np.int64))
+
+    def visit(
+        self,
+        rows: Array,
+        cols: Array,
+        visitor: Callable[[gdal.Dataset, Array], Result],
+        progress: Progress,
+    ) -> Iterator[tuple[Array, Result]]:
+        """The indices of the pixels in each window, with what the visitor makes of them."""
+
+        def visit_block(windows: list[Array]) -> list[tuple[Array, Result]]:
+            dataset = self.raster.source.open()
+            return [(own, visitor(dataset, own)) for own in windows]
+
+        for results in self.workers.run(visit_block, self.tiling.gather(rows, cols), progress):
+            yield from results
+
+
+def _count(
+    raster: Raster, dataset: gdal.Dataset, window: Window, ground: Ground
+) -> tuple[Array, Array, Array]:
+    """The codes in a window, with their pixels and hectares."""
+    values, missing = raster.read(dataset, window)
+    hectares = ground.hectares(window)
+    if missing is not None:
+        values = values[~missing]
+        if hectares.size > 1:
+            hectares = np.broadcast_to(hectares, window.shape)[~missing[0]]
+    if not values.size:
+        return np.empty(0, int), np.empty(0, int), np.empty(0)
+    if values.dtype == np.uint8:
+        codes, indices = np.arange(int(values.max()) + 1), values
+    else:
+        codes = np.unique(values)
+        _check_codes(raster, codes)
+        indices = np.searchsorted(codes, values)
+    pixels, areas = tally(indices, len(codes), hectares)
+    return codes[pixels > 0].astype(np.int64), pixels[pixels > 0], areas[pixels > 0]
+
+
+def _check_codes(raster: Raster, codes: Array) -> None:
+    if len(codes) > MOST_CLASSES or (codes % 1).any() or (np.abs(codes * 1.0) > LARGEST_CODE).any():
+        raise UserError(
+            f"Raster '{raster.title}' is not a class map: it holds fractions or very large values, "
+            f"or more than the limit of {MOST_CLASSES} classes. Choose a raster of class codes."
+        )
+
+
+def _legend(raster: Raster, present: set[int], style: Style) -> Legend:
+    dataset = raster.source.open()
+    band = dataset.GetRasterBand(raster.bands[0].number)
+    names = {code: name for code, (name, _) in style.items()}
+    stored = [*enumerate(band.GetCategoryNames() or ()), *_attribute_names(band.GetDefaultRAT())]
+    names.update({code: name for code, name in stored if name.strip()})
+    names = {code: clean_name(name) for code, name in names.items()}
+    named = {code for code, name in names.items() if name and name != str(code)}
+    codes = sorted(present | named if len(present | named) <= MOST_CLASSES else present)
+    labels = tuple(names.get(code) or str(code) for code in codes)
+    colours = colours_for(labels, [style[code][1] if code in style else None for code in codes])
+    return Legend(tuple(codes), labels, colours)
+
+
+def _attribute_names(table: gdal.RasterAttributeTable | None) -> list[tuple[int, str]]:
+    if table is None:
+        return []
+    columns = range(table.GetColumnCount())
+    texts = [at for at in columns if table.GetTypeOfCol(at) == gdal.GFT_String]
+    texts.sort(key=lambda at: table.GetUsageOfCol(at) != gdal.GFU_Name)
+    values = [
+        at
+        for at in columns
+        if table.GetUsageOfCol(at) == gdal.GFU_MinMax or table.GetNameOfCol(at).lower() == "value"
+    ]
+    return [
+        (
+            table.GetValueAsInt(row, values[0]) if values else row,
+            table.GetValueAsString(row, texts[0]),
+        )
+        for row in range(table.GetRowCount() if texts else 0)
+    ]

@@ -1,0 +1,36 @@
+"""The one kind of error that is meant for users, and GDAL's failures turned into it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from osgeo import gdal
+
+
+class UserError(Exception):
+    """Says what is wrong, where, and what to do. Any other exception is a bug."""
+
+
+@contextmanager
+def gdal_failures(problem: str, advice: str = "") -> Iterator[None]:
+    """Raise UserError if GDAL fails within the block.
+
+    Other plugins share GDAL's exception switch, so this works with it on or off. The handler
+    belongs to the thread, and also hears failures that surface only when a file is closed.
+    """
+    failures: list[str] = []
+
+    def listen(level: int, _number: int, message: str) -> None:
+        if level >= gdal.CE_Failure:
+            failures.append(message)
+
+    gdal.PushErrorHandler(listen)
+    try:
+        yield
+    except RuntimeError as error:
+        failures.append(str(error))
+    finally:
+        gdal.PopErrorHandler()
+        if failures:
+            raise UserError(f"{problem} {advice} (GDAL: {failures[0].strip()})") from None

@@ -1,0 +1,154 @@
+"""Pixel grids, and windows on them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from osgeo import gdal, osr
+
+from .arrays import Array
+
+Slices = tuple[slice, slice]
+
+
+@dataclass(frozen=True)
+class Window:
+    """A rectangle of pixels. It may reach past the grid's edge."""
+
+    row: int
+    col: int
+    height: int
+    width: int
+
+    @classmethod
+    def around(cls, rows: Array, cols: Array) -> Window:
+        top, left = int(rows.min()), int(cols.min())
+        return cls(top, left, int(rows.max()) + 1 - top, int(cols.max()) + 1 - left)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def size(self) -> int:
+        return self.height * self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.row + self.height
+
+    @property
+    def right(self) -> int:
+        return self.col + self.width
+
+    def grown(self, halo: int) -> Window:
+        height, width = self.height + 2 * halo, self.width + 2 * halo
+        return Window(self.row - halo, self.col - halo, height, width)
+
+    def overlap(self, other: Window) -> Window:
+        top, left = max(self.row, other.row), max(self.col, other.col)
+        bottom, right = min(self.bottom, other.bottom), min(self.right, other.right)
+        return Window(top, left, max(bottom - top, 0), max(right - left, 0))
+
+    def slices_in(self, outer: Window) -> Slices:
+        top, left = self.row - outer.row, self.col - outer.col
+        return slice(top, top + self.height), slice(left, left + self.width)
+
+    def split(self, height: int, width: int) -> list[Window]:
+        return [
+            Window(row, col, height, width).overlap(self)
+            for row in range(self.row, self.bottom, height)
+            for col in range(self.col, self.right, width)
+        ]
+
+    def thinned(self, step: int) -> tuple[Window, Slices]:
+        """Every `step`-th pixel of the grid: their window on that coarse grid, and their places."""
+        top, left = -(-self.row // step), -(-self.col // step)
+        coarse = Window(top, left, -(-self.bottom // step) - top, -(-self.right // step) - left)
+        return coarse, (slice(-self.row % step, None, step), slice(-self.col % step, None, step))
+
+    def chips(self, across: int, side: int) -> list[Window]:
+        """At most `across` x `across` small windows, spread evenly. They tile a small window."""
+
+        def starts(first: int, length: int) -> list[int]:
+            if length <= across * side:
+                return list(range(first, first + length, side))
+            return [first + int((at + 0.5) * length / across - side / 2) for at in range(across)]
+
+        return [
+            Window(row, col, side, side).overlap(self)
+            for row in starts(self.row, self.height)
+            for col in starts(self.col, self.width)
+        ]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`transform` is GDAL's geotransform. `crs` is WKT, or empty."""
+
+    width: int
+    height: int
+    transform: tuple[float, ...]
+    crs: str
+
+    @property
+    def whole(self) -> Window:
+        return Window(0, 0, self.height, self.width)
+
+    @property
+    def reference(self) -> osr.SpatialReference:
+        reference = osr.SpatialReference(self.crs)
+        reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+        return reference
+
+    def to_map(self, cols: Array, rows: Array) -> tuple[Array, Array]:
+        return _apply(self.transform, cols, rows)
+
+    def to_pixels(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """Columns and rows, with fractions."""
+        return _apply(gdal.InvGeoTransform(self.transform), x, y)
+
+    def part(self, window: Window, step: int = 1) -> Grid:
+        """The grid of a window, in pixels `step` times as large."""
+        x, y = gdal.ApplyGeoTransform(self.transform, window.col, window.row)
+        _, a, b, _, d, e = (step * term for term in self.transform)
+        width, height = -(-window.width // step), -(-window.height // step)
+        return Grid(width, height, (x, a, b, y, d, e), self.crs)
+
+    def place(self, dataset: gdal.Dataset) -> gdal.Dataset:
+        dataset.SetGeoTransform(self.transform)
+        if self.crs:
+            dataset.SetProjection(self.crs)
+        return dataset
+
+    def shares_crs(self, other: Grid) -> bool:
+        """Also true where one has none, since its coordinates are then taken as they are."""
+        if not self.crs or not other.crs or self.crs == other.crs:
+            return True
+        return bool(self.reference.IsSame(other.reference))
+
+    def matches(self, other: Grid) -> bool:
+        corners = self._corners()
+        return (
+            self.whole == other.whole
+            and np.allclose(other.to_pixels(*self.to_map(*corners)), corners, rtol=0, atol=1e-3)
+            and self.shares_crs(other)
+        )
+
+    def describe(self) -> str:
+        x, y = self.to_map(*self._corners())
+        crs = self.reference.GetName() if self.crs else ""
+        return describe_extent(x.min(), x.max(), y.min(), y.max(), crs)
+
+    def _corners(self) -> tuple[Array, Array]:
+        return np.array([0, 1, 0, 1]) * self.width, np.array([0, 0, 1, 1]) * self.height
+
+
+def describe_extent(west: float, east: float, south: float, north: float, crs: str) -> str:
+    return f"x {west:.8g} to {east:.8g}, y {south:.8g} to {north:.8g} ({crs or 'no CRS'})"
+
+
+def _apply(transform: tuple[float, ...], x: Array, y: Array) -> tuple[Array, Array]:
+    x0, a, b, y0, d, e = transform
+    return x0 + a * x + b * y, y0 + d * x + e * y

@@ -1,0 +1,132 @@
+"""Finds labels that disagree with the others, and says how well the classes can be told apart."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .arrays import Array, winners
+from .folds import Folds
+from .progress import Progress
+from .study import Study
+from .training import deal_folds
+from .validation import HeldOut, cross_validate
+
+SUSPECT_BELOW = 0.5
+ROUNDS = 3
+IMPORTANCE_SAMPLES = 1500
+SEPARABILITY_BANDS = 12
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`resembles` is the class that most of a feature's pixels were taken for."""
+
+    label: str
+    pixels: int
+    accuracy: float
+    resembles: str
+    suspect: bool
+
+
+@dataclass(frozen=True)
+class LabelCheck:
+    """`verdicts` are by feature id. `means` and `deviations` are (classes, spectral bands)."""
+
+    study: Study
+    verdicts: dict[int, Verdict]
+    means: Array
+    deviations: Array
+    separability: Array
+    importance: dict[str, float]
+
+
+def check_labels(study: Study, progress: Progress) -> LabelCheck:
+    pixels, names = study.pixels, study.legend.names
+    owners, features = np.unique(study.shapes.features[pixels.shapes], return_inverse=True)
+    own_class = np.zeros(len(owners), np.int64)
+    own_class[features] = pixels.classes
+    suspect = np.zeros(len(owners), bool)
+    for turn in range(ROUNDS):
+        progress.say(f"Scoring each feature with models that have not seen it, round {turn + 1}")
+        # Wrong labels teach wrong lessons, so later rounds do not learn from the suspects.
+        folds = _without(deal_folds(study), suspect[features], pixels.classes)
+        part = progress.part(0.9 * turn / ROUNDS, 0.9 * (turn + 1) / ROUNDS)
+        held_out = cross_validate(study, study.settings.method, folds, part)
+        scored = ~np.isnan(held_out.evidence[0])
+        votes = np.zeros((len(owners), len(names)), np.int64)
+        np.add.at(votes, (features[scored], winners(held_out.evidence[:, scored])), 1)
+        sizes = votes.sum(axis=1)
+        right = votes[np.arange(len(owners)), own_class]
+        before, suspect = suspect, right < SUSPECT_BELOW * sizes
+        if np.array_equal(before, suspect):
+            break
+    verdicts = {
+        study.shapes.labels.features[owners[at]].id: Verdict(
+            names[own_class[at]],
+            int(sizes[at]),
+            float(right[at] / sizes[at]),
+            names[votes[at].argmax()],
+            bool(suspect[at]),
+        )
+        for at in np.flatnonzero(sizes)
+    }
+    spectral = slice(study.recipe.spectral_bands)
+    members = [study.features[:, pixels.classes == index] for index in range(len(names))]
+    values = [study.recipe.band_values(own)[spectral] for own in members]
+    return LabelCheck(
+        study,
+        verdicts,
+        np.array([own.mean(axis=1) for own in values]),
+        np.array([own.std(axis=1) for own in values]),
+        jeffries_matusita([own[spectral] for own in members]),
+        _importance(study, folds, held_out, progress.part(0.9, 1)),
+    )
+
+
+def jeffries_matusita(classes: list[Array]) -> Array:
+    """Between Gaussians fitted to each (bands, pixels): 0 if they are alike, 2 if fully apart."""
+    if len(classes[0]) > SEPARABILITY_BANDS:  # with more bands than pixels, all look apart
+        axes = np.linalg.eigh(np.cov(np.hstack(classes)))[1][:, -SEPARABILITY_BANDS:]
+        classes = [axes.T @ own for own in classes]
+    ridge = 1e-4 * np.eye(len(classes[0]))
+    means = np.array([own.mean(axis=1, dtype=float) for own in classes])
+    spreads = np.array([np.cov(own, bias=True) + ridge for own in classes])
+    sizes, distances = np.linalg.slogdet(spreads)[1], []
+    for mean, spread, size in zip(means, spreads, sizes):
+        both, gaps = (spread + spreads) / 2, (mean - means)[..., None]
+        apart = (gaps * np.linalg.solve(both, gaps)).sum(axis=(1, 2)) / 8
+        distances.append(apart + np.linalg.slogdet(both)[1] / 2 - (size + sizes) / 4)
+    return 2 * (1 - np.exp(-np.clip(distances, 0, None)))
+
+
+def _without(folds: Folds, suspect: Array, classes: Array) -> Folds:
+    """Leave the suspects out of training, except where nothing else is left of their class."""
+    training = [
+        chosen & (~suspect | ~np.isin(classes, classes[chosen & ~suspect]))
+        for chosen in folds.training
+    ]
+    return replace(folds, training=np.array(training, bool).reshape(folds.training.shape))
+
+
+def _importance(
+    study: Study, folds: Folds, held_out: HeldOut, progress: Progress
+) -> dict[str, float]:
+    """The held-out accuracy per pixel that is lost when an input is shuffled among all labels."""
+    rng = np.random.default_rng(study.settings.seed)
+    inputs = study.recipe.rows_by_input(study.scene)
+    lost, total = np.zeros(len(inputs)), 0
+    for fold in progress.over(range(len(held_out.predictors))):
+        chosen = rng.permutation(np.flatnonzero(folds.scored_by == fold))[:IMPORTANCE_SAMPLES]
+        features, truth = study.features[:, chosen], study.pixels.classes[chosen]
+        donors = study.features[:, rng.integers(len(study.pixels), size=len(chosen))]
+        scores = held_out.predictors[fold].classifier.scores
+        right = np.count_nonzero(winners(scores(features)) == truth)
+        for index, (_, rows) in enumerate(inputs):
+            progress.check()
+            kept, features[rows] = features[rows], donors[rows]
+            lost[index] += right - np.count_nonzero(winners(scores(features)) == truth)
+            features[rows] = kept
+        total += len(chosen)
+    return {title: float(count / max(total, 1)) for (title, _), count in zip(inputs, lost)}

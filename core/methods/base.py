@@ -1,0 +1,110 @@
+"""What every method takes and gives, and the linear algebra that they share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from ..arrays import Array, fair_cap, ranks_within
+from ..progress import Progress
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Features are (features + 1, samples), float32, and end in a row of ones for the biases.
+
+    Classes run from 0, and each has a sample. Samples of one group are near copies.
+    """
+
+    features: Array
+    classes: Array
+    groups: Array
+
+    @classmethod
+    def from_table(cls, table: Array, classes: Array) -> TrainingSet:
+        """From independent samples, one a row."""
+        return cls(with_ones(table.T), np.asarray(classes), np.arange(len(table)))
+
+    @property
+    def counts(self) -> Array:
+        return np.bincount(self.classes)
+
+    def subset(self, chosen: Array) -> TrainingSet:
+        return TrainingSet(self.features[:, chosen], self.classes[chosen], self.groups[chosen])
+
+    def draw(self, size: int, rng: np.random.Generator) -> tuple[TrainingSet, Array]:
+        """At most `size` samples, sparing small classes, and weights that restore the shares."""
+        ranks = ranks_within(self.classes, rng.random(len(self.classes)))
+        drawn = self.subset(ranks < fair_cap(self.counts, size))
+        weights = (self.counts / drawn.counts)[drawn.classes]
+        return drawn, weights / weights.mean()
+
+
+@dataclass(frozen=True)
+class History:
+    """How training went. `curves` is (curves, len(x)): one for each class, or else just one."""
+
+    summary: str
+    x_label: str
+    y_label: str
+    x: Array
+    curves: Array
+    turning_point: float | None = None
+
+
+class Classifier(Protocol):
+    """A frozen dataclass of arrays. `layout` names their axes, to check a model file against."""
+
+    layout: ClassVar[dict[str, tuple[str, ...]]]
+
+    @property
+    def nodes(self) -> int: ...
+
+    def scores(self, features: Array) -> Array:
+        """Log-posteriors up to a constant, (classes, pixels), from (features + 1, pixels)."""
+        ...
+
+
+class Method(Protocol):
+    """A frozen dataclass of settings."""
+
+    key: ClassVar[str]
+    title: ClassVar[str]
+    classifier: ClassVar[type]
+
+    def fit(
+        self, data: TrainingSet, rng: np.random.Generator, progress: Progress
+    ) -> tuple[Classifier, History]: ...
+
+
+def with_ones(features: Array) -> Array:
+    return np.vstack([features, np.ones(features.shape[1])]).astype(np.float32)
+
+
+def standardiser(features: Array) -> Array:
+    """The matrix that gives each feature mean 0 and deviation 1, and drops the row of ones."""
+    mean = features[:-1].mean(axis=1, dtype=np.float64)
+    deviation = features[:-1].std(axis=1, dtype=np.float64)
+    # Dividing by a deviation that is only rounding noise would wreck the map where it does vary.
+    gain = 1 / np.where(deviation > 1e-6 * np.abs(mean), deviation, np.inf)
+    return np.column_stack([np.diag(gain), -mean * gain])
+
+
+def principal_axes(centred: Array) -> tuple[Array, Array]:
+    """Variances, largest first, and their axes as rows."""
+    variances, axes = np.linalg.eigh(centred @ centred.T / centred.shape[1])
+    return variances[::-1].clip(0), with_fixed_signs(axes.T[::-1])
+
+
+def with_fixed_signs(axes: Array) -> Array:
+    """LAPACK builds differ in the sign that they give an eigenvector."""
+    return axes * np.copysign(1, axes @ np.cos(np.arange(axes.shape[1])))[:, None]
+
+
+def fold_into(weights: Array, transform: Array) -> Array:
+    """Weights for raw features, from weights (bias last) for `transform @ features`."""
+    folded = weights[:, :-1] @ transform
+    folded[:, -1] += weights[:, -1]
+    return folded.astype(np.float32)

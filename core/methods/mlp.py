@@ -1,0 +1,191 @@
+"""The two-phase multilayer perceptron of Bruzzone and Serpico (1997)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..arrays import Array, chunks, product
+from ..progress import SILENT, Progress
+from .base import History, TrainingSet, fold_into, principal_axes, standardiser, with_ones
+
+BATCH = 128
+LEARNING_RATE = 0.01
+WEIGHT_DECAY = 1.5e-5
+INPUT_NOISE = 0.1
+PHASE_1_BUDGET = 0.8
+STEPS_BETWEEN_CHECKS = 50
+SAMPLES_CHECKED = 2000
+WHITENING_RIDGE = 1.2
+
+
+def _squash(values: Array, out: Array | None = None) -> Array:
+    """A piecewise-linear sigmoid: as accurate as tanh, and far cheaper without AVX-512."""
+    out = np.maximum(values, -1, out=out)
+    return np.minimum(out, 1, out=out)
+
+
+@dataclass(frozen=True)
+class Perceptron:
+    hidden: Array
+    output: Array
+    bias: Array
+
+    layout: ClassVar[dict[str, tuple[str, ...]]] = {
+        "hidden": ("units", "inputs"),
+        "output": ("classes", "units"),
+        "bias": ("classes",),
+    }
+
+    @property
+    def nodes(self) -> int:
+        return len(self.hidden)
+
+    def scores(self, features: Array) -> Array:
+        sums = np.empty((len(self.output), features.shape[1]), np.float32)
+        negated = -self.output
+        for chunk in chunks(features.shape[1], self.nodes):
+            units = product(self.hidden, features[:, chunk])
+            product(negated, _squash(units, units), sums[:, chunk])
+        # The log of the sigmoid, so that a softmax gives the outputs normalised to sum to 1.
+        sums -= self.bias[:, None]
+        np.exp(np.minimum(sums, 80, out=sums), out=sums)
+        sums += 1
+        return np.negative(np.log(sums, out=sums), out=sums)
+
+
+class Network:
+    """A perceptron in training. Its layers are views of one vector, for the optimiser's sake."""
+
+    def __init__(
+        self, inputs: int, units: int, classes: int, rng: np.random.Generator, dtype: type
+    ) -> None:
+        self.weights: Array = np.zeros(units * inputs + classes * units + classes, dtype)
+        self._gradient = np.zeros_like(self.weights)
+
+        def layers(vector: Array) -> tuple[Array, Array, Array]:
+            hidden, output, bias = np.split(vector, [units * inputs, -classes])
+            return hidden.reshape(units, inputs), output.reshape(classes, units), bias
+
+        self.hidden, self.output, self.bias = layers(self.weights)
+        self._slopes = layers(self._gradient)
+        self.hidden[:] = rng.normal(0, 0.5 / np.sqrt(inputs), self.hidden.shape)
+        self.hidden[:, -1] = rng.uniform(-2, 2, units)
+        self.output[:] = rng.normal(0, 0.5 / np.sqrt(units), self.output.shape)
+
+    def forward(self, samples: Array) -> tuple[Array, Array, Array]:
+        """The hidden sums, hidden units and outputs of (samples, inputs), one sample a row."""
+        sums = samples @ self.hidden.T
+        units = _squash(sums)
+        return sums, units, 0.5 + 0.5 * np.tanh(0.5 * (units @ self.output.T + self.bias))
+
+    def class_errors(self, samples: Array, targets: Array) -> Array:
+        """Equation 4, summed over the outputs: averaged, an untrained net would pass T = 0.2."""
+        errors = ((self.forward(samples)[2] - targets) ** 2).sum(axis=1)
+        return errors @ targets / targets.sum(axis=0)
+
+    def gradient(self, samples: Array, targets: Array, shares: Array | float) -> Array:
+        """Of half the squared error, with each sample counted at its share of the cost."""
+        sums, units, outputs = self.forward(samples)
+        deltas = (outputs - targets) * outputs * (1 - outputs) * shares
+        hidden, output, bias = self._slopes
+        np.matmul(deltas.T, units, out=output)
+        deltas.sum(axis=0, out=bias)
+        np.matmul(((deltas @ self.output) * (sums == units)).T, samples, out=hidden)
+        return self._gradient
+
+
+def cost_shares(classes: Array, phase: int) -> Array:
+    """Each sample's weight: 1/n in equation 5, and n_max/n_l times that in equation 6."""
+    counts = np.bincount(classes)
+    by_class = counts.max() / counts if phase == 1 else np.ones(len(counts))
+    return by_class[classes] / len(classes)
+
+
+class _Adam:
+    def __init__(self, weights: Array, budget: int) -> None:
+        self.weights = weights
+        self.mean, self.square = np.zeros_like(weights), np.zeros_like(weights)
+        steps = np.arange(1, budget + 1)
+        cosine = (1 + np.cos(np.pi * steps / budget)) / 2
+        rates = LEARNING_RATE * cosine * np.sqrt(1 - 0.99**steps) / (1 - 0.9**steps)
+        self.rates = iter(rates.tolist())
+
+    def step(self, gradient: Array) -> None:
+        gradient += WEIGHT_DECAY * self.weights
+        self.mean += 0.1 * (gradient - self.mean)
+        self.square += 0.01 * (gradient * gradient - self.square)
+        self.weights -= next(self.rates) * self.mean / (np.sqrt(self.square) + 1e-8)
+
+
+@dataclass(frozen=True)
+class TwoPhaseMLP:
+    """With 0 `hidden_units`, their number is chosen from the data. `threshold` is the paper's T."""
+
+    hidden_units: int = 0
+    threshold: float = 0.05
+
+    key: ClassVar[str] = "mlp"
+    title: ClassVar[str] = "Two-phase MLP"
+    classifier: ClassVar[type] = Perceptron
+
+    def fit(
+        self, data: TrainingSet, rng: np.random.Generator, progress: Progress = SILENT
+    ) -> tuple[Perceptron, History]:
+        transform = _whitener(data.features)
+        samples = np.ascontiguousarray(with_ones(transform @ data.features).T)
+        class_count = len(data.counts)
+        one_hot = np.eye(class_count, dtype=np.float32)
+        checked = data.draw(SAMPLES_CHECKED, rng)[0]
+        checked_samples = with_ones(transform @ checked.features).T
+        noise = rng.normal(0, INPUT_NOISE, (16 * BATCH, samples.shape[1])).astype(np.float32)
+        noise[:, -1] = 0
+
+        # Independent samples bear a larger network. More pixels of the same polygons do not.
+        groups = len(np.unique(data.groups))
+        units = self.hidden_units or int(np.clip(max(2 * groups**0.5, 3 * class_count), 32, 128))
+        steps = STEPS_BETWEEN_CHECKS * int(np.clip(1.2 * groups**0.5, 40, 80))
+        network = Network(samples.shape[1], units, class_count, rng, np.float32)
+        network.bias[:] = -np.log(class_count - 1)
+        optimiser = _Adam(network.weights, steps)
+        phase, switch, reached, errors = 1, 0, False, []
+        for step in range(0, steps + 1, STEPS_BETWEEN_CHECKS):
+            progress.reach(step / steps)
+            errors.append(network.class_errors(checked_samples, one_hot[checked.classes]))
+            if phase == 1:
+                reached = errors[-1].max() <= self.threshold  # equation 7
+                if reached or step >= PHASE_1_BUDGET * steps:
+                    phase, switch = 2, step
+            if step == steps:
+                break
+            # Drawing samples by their share of the cost stands for weighting them.
+            batches = _draw_batches(data.classes, phase, rng)
+            for batch, start in zip(batches, rng.integers(len(noise) - BATCH, size=len(batches))):
+                noisy = samples[batch] + noise[start : start + BATCH]
+                optimiser.step(network.gradient(noisy, one_hot[data.classes[batch]], 1 / BATCH))
+
+        cause = "every class's error had reached" if reached else "its budget ran out short of"
+        history = History(
+            f"Phase 1 ended at step {switch:,} of {steps:,}: {cause} T = {self.threshold:g}.",
+            "Step",
+            "Squared error of each class",
+            np.arange(len(errors)) * STEPS_BETWEEN_CHECKS,
+            np.transpose(errors),
+            switch,
+        )
+        hidden = fold_into(network.hidden, transform)
+        return Perceptron(hidden, network.output, network.bias), history
+
+
+def _draw_batches(classes: Array, phase: int, rng: np.random.Generator) -> Array:
+    shares = cost_shares(classes, phase)
+    return rng.choice(len(classes), (STEPS_BETWEEN_CHECKS, BATCH), p=shares / shares.sum())
+
+
+def _whitener(features: Array) -> Array:
+    """Shrinks what the bands have in common, which would drown their differences."""
+    standard = standardiser(features)
+    variances, axes = principal_axes(standard @ features)
+    return axes.T @ (axes / np.sqrt(variances + WHITENING_RIDGE)[:, None]) @ standard

@@ -1,0 +1,183 @@
+"""Writes a raster block by block, in the format that its extension names."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from types import TracebackType
+
+import numpy as np
+from osgeo import gdal, gdal_array
+
+from .arrays import Array
+from .errors import UserError, gdal_failures
+from .grid import Grid, Window
+from .legend import Legend
+from .palette import rgb
+from .styles import map_style
+
+OVERVIEWS_FROM_PIXELS = 100_000_000
+TILE_SIDE = 256
+
+# Formats that keep every value and the grid: the driver, its options, and the types it holds.
+ANY_TYPE = ("uint8", "uint16", "int16", "uint32", "int32", "float32")
+FORMATS = {
+    ".tif": ("GTiff", [], ANY_TYPE),
+    ".tiff": ("GTiff", [], ANY_TYPE),
+    ".img": ("HFA", ["COMPRESSED=YES"], ANY_TYPE),
+    ".dat": ("ENVI", ["SUFFIX=ADD"], ANY_TYPE),
+    ".bsq": ("ENVI", ["SUFFIX=ADD"], ANY_TYPE),
+    ".png": ("PNG", [], ("uint8", "uint16")),
+    ".gpkg": ("GPKG", ["TILE_FORMAT=PNG"], ("uint8",)),
+}
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a raster holds. With a legend it is a class map."""
+
+    dtype: np.dtype
+    nodata: float | None
+    band_names: Sequence[str]
+    style: str = ""
+    legend: Legend | None = None
+
+    @classmethod
+    def of_classes(cls, legend: Legend) -> Content:
+        """In the smallest type that has room for the codes and for nodata."""
+        fitting = (np.iinfo(name) for name in ANY_TYPE[:-1])
+        limits = next(
+            t for t in fitting if t.min <= min(legend.codes) and max(legend.codes) <= t.max
+        )
+        choices = (limits.min, *range(limits.max, limits.max - 256, -1))
+        nodata = next(value for value in choices if value not in legend.codes)
+        return cls(limits.dtype, nodata, ["Class"], map_style(legend), legend)
+
+
+def check_format(path: str | os.PathLike[str], dtype: np.dtype | None = None) -> None:
+    usable = [end for end, (_, _, types) in FORMATS.items() if dtype is None or dtype.name in types]
+    if Path(path).suffix.lower() not in usable:
+        raise UserError(
+            f"'{Path(path).name}' is not in a format that can hold this output exactly. End its "
+            f"name in one of {', '.join(usable)}."
+        )
+
+
+class RasterWriter:
+    """A context. `tile` divides the blocks that will come, so that each tile is written once."""
+
+    def __init__(
+        self,
+        path: Path,
+        grid: Grid,
+        content: Content,
+        tile: tuple[int, int] = (TILE_SIDE, TILE_SIDE),
+        sparse: bool = False,
+    ) -> None:
+        check_format(path, content.dtype)
+        self.path, self.grid, self.content = path, grid, content
+        self._driver, self._options, _ = FORMATS[path.suffix.lower()]
+        self._tiff = path if self._driver == "GTiff" else path.with_name(f"{path.name}.tif")
+        self._factors: list[int] = []
+        if grid.whole.size > OVERVIEWS_FROM_PIXELS and self._driver == "GTiff":
+            self._factors = [2**n for n in range(2, 16) if max(grid.whole.shape) >> n >= TILE_SIDE]
+        self._row = 0
+        options = [
+            *("TILED=YES", "INTERLEAVE=BAND", "COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER"),
+            f"BLOCKYSIZE={min(tile[0], TILE_SIDE)}",
+            f"BLOCKXSIZE={min(tile[1], TILE_SIDE)}",
+            f"SPARSE_OK={sparse}",
+        ]
+        data_type = gdal_array.NumericTypeCodeToGDALTypeCode(content.dtype)
+        with self._writing():
+            self._dataset = gdal.GetDriverByName("GTiff").Create(
+                str(self._tiff),
+                grid.width,
+                grid.height,
+                len(content.band_names),
+                data_type,
+                options,
+            )
+        with self._writing():
+            self._describe(grid.place(self._dataset))
+            if self._factors:
+                # Left empty and filled as blocks come. Built afterwards, they fill GDAL's cache.
+                self._dataset.BuildOverviews("NONE", self._factors)
+
+    def __enter__(self) -> RasterWriter:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if error is not None:
+            with suppress(UserError), self._writing():
+                self._dataset = None
+            return
+        with self._writing():
+            self._dataset.FlushCache()
+            self._dataset = None
+        if self._tiff != self.path:
+            self._convert()
+        if self.content.style:
+            self.path.with_suffix(".qml").write_text(self.content.style, encoding="utf-8")
+
+    def write(self, window: Window, values: Array) -> None:
+        """`values` is (bands, rows, cols). Blocks come row by row."""
+        with self._writing():
+            for number, layer in enumerate(values, 1):
+                band = self._dataset.GetRasterBand(number)
+                band.WriteArray(layer, window.col, window.row)
+                band.FlushCache()
+                for level, factor in enumerate(self._factors):
+                    overview, tile_rows = band.GetOverview(level), TILE_SIDE * factor
+                    if window.row // tile_rows > self._row // tile_rows:
+                        overview.FlushCache()
+                    coarse, places = window.thinned(factor)
+                    if coarse.size:
+                        overview.WriteArray(layer[places], coarse.col, coarse.row)
+        self._row = window.row
+
+    def _writing(self) -> AbstractContextManager[None]:
+        return gdal_failures(
+            f"'{self.path.name}' cannot be written.",
+            "Earlier outputs are unchanged. Check that the disk has room.",
+        )
+
+    def _describe(self, dataset: gdal.Dataset) -> None:
+        for number, name in enumerate(self.content.band_names, 1):
+            dataset.GetRasterBand(number).SetDescription(name)
+            if self.content.nodata is not None:
+                dataset.GetRasterBand(number).SetNoDataValue(float(self.content.nodata))
+        if self.content.legend:
+            _attach_legend(dataset.GetRasterBand(1), self.content.legend)
+
+    def _convert(self) -> None:
+        with self._writing():
+            driver = gdal.GetDriverByName(self._driver)
+            driver.CreateCopy(str(self.path), gdal.Open(str(self._tiff)), options=self._options)
+            gdal.GetDriverByName("GTiff").Delete(str(self._tiff))
+
+
+def _attach_legend(band: gdal.Band, legend: Legend) -> None:
+    table = gdal.RasterAttributeTable()
+    table.CreateColumn("Value", gdal.GFT_Integer, gdal.GFU_MinMax)
+    table.CreateColumn("Class", gdal.GFT_String, gdal.GFU_Name)
+    for name, usage in (("Red", gdal.GFU_Red), ("Green", gdal.GFU_Green), ("Blue", gdal.GFU_Blue)):
+        table.CreateColumn(name, gdal.GFT_Integer, usage)
+    for row, (code, name, colour) in enumerate(zip(legend.codes, legend.names, legend.colours)):
+        table.SetValueAsInt(row, 0, code)
+        table.SetValueAsString(row, 1, name)
+        for column, level in enumerate(rgb(colour), 2):
+            table.SetValueAsInt(row, column, level)
+    band.SetDefaultRAT(table)
+    if band.DataType == gdal.GDT_Byte:
+        colours, names = gdal.ColorTable(), [""] * (max(legend.codes) + 1)
+        for code, name, colour in zip(legend.codes, legend.names, legend.colours):
+            colours.SetColorEntry(code, (*rgb(colour), 255))
+            names[code] = name
+        band.SetColorTable(colours)
+        band.SetCategoryNames(names)

@@ -1,0 +1,144 @@
+"""Charts as inline SVG, heat maps as tables, and pictures as data."""
+
+from __future__ import annotations
+
+import base64
+import uuid
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from osgeo import gdal, gdal_array
+
+from ..arrays import Array
+from ..legend import Legend
+from .markup import Markup, class_label, join, table, tag
+
+WIDTH, HEIGHT = 720, 300
+LEFT, RIGHT, TOP, BOTTOM = 70, 704, 12, 252
+INK, GRID = "#55616e", "#e1e6ea"
+GOOD, BAD = "0,114,178", "213,94,0"
+ROOMY_CLASSES = 10
+
+
+def line_chart(
+    x: Array,
+    curves: Array,
+    colours: Sequence[str],
+    labels: tuple[str, str],
+    mark: float | None = None,
+    spreads: Array | None = None,
+) -> Markup:
+    """`mark` draws a dashed line at that x. `spreads` shade a band about each curve."""
+    reach = np.zeros_like(curves) if spreads is None else spreads
+    y_ticks = _ticks(
+        min((curves - reach).min(), 0 if spreads is None else np.inf), (curves + reach).max()
+    )
+    x_span = (x[0], max(x[-1], x[0] + 1))
+
+    def across(values: Array | float) -> Array:
+        return np.round(np.interp(values, x_span, (LEFT, RIGHT)), 1)
+
+    def up(values: Array | float) -> Array:
+        return np.round(np.interp(values, y_ticks[[0, -1]], (BOTTOM, TOP)), 1)
+
+    def path(x: Array, y: Array) -> str:
+        return " ".join(f"{a},{b}" for a, b in zip(across(x), up(y)))
+
+    def text(words: str, x: object, y: object, anchor: str = "middle", **more: object) -> Markup:
+        return tag("text", words, x=x, y=y, text_anchor=anchor, fill=INK, **more)
+
+    parts = []
+    for tick in y_ticks:
+        parts.append(tag("line", x1=LEFT, x2=RIGHT, y1=up(tick), y2=up(tick), stroke=GRID))
+        parts.append(text(f"{tick:,.6g}", LEFT - 8, up(tick) + 4, "end"))
+    for tick in _ticks(*x_span):
+        if x_span[0] <= tick <= x_span[1] and tick % 1 == 0:
+            parts.append(text(f"{tick:,g}", across(tick), BOTTOM + 18))
+    parts.append(text(labels[0], (LEFT + RIGHT) / 2, HEIGHT - 8))
+    parts.append(text(labels[1], -(TOP + BOTTOM) / 2, 12, transform="rotate(-90)"))
+    for curve, spread, colour in zip(curves, reach, colours):
+        if spreads is not None and len(curves) <= ROOMY_CLASSES:
+            band = f"{path(x, curve + spread)} {path(x[::-1], (curve - spread)[::-1])}"
+            parts.append(tag("polygon", points=band, fill=colour, opacity=0.14))
+    for curve, colour in zip(curves, colours):
+        line = path(x, curve) if len(x) > 1 else path(np.array(x_span), curve.repeat(2))
+        # A thin dark edge keeps pale classes visible.
+        parts.append(tag("polyline", points=line, fill="none", stroke="#0003", stroke_width=3))
+        parts.append(tag("polyline", points=line, fill="none", stroke=colour, stroke_width=2))
+    if mark is not None:
+        at = across(mark)
+        parts.append(tag("line", x1=at, x2=at, y1=TOP, y2=BOTTOM, stroke=INK, stroke_dasharray=4))
+    return tag("svg", *parts, viewBox=f"0 0 {WIDTH} {HEIGHT}", role="img", aria_label=labels[1])
+
+
+def key(legend: Legend) -> Markup:
+    return tag(
+        "p", *(tag("span", class_label(legend, at)) for at in range(len(legend))), class_="key"
+    )
+
+
+def bar_chart(
+    headings: tuple[str, str], values: dict[str, float], show: Callable[[float], str]
+) -> Markup:
+    longest = max([*values.values(), 1e-9])
+
+    def bar(value: float) -> Markup:
+        size = f"width:{max(value, 0) / longest * 16:.1f}rem;background:rgb({GOOD})"
+        return join([tag("span", class_="swatch", style=size), show(value)])
+
+    return table(headings, [(name, bar(value)) for name, value in values.items()], "text")
+
+
+def heat_map(
+    legend: Legend, texts: list[list[str]], good: Array, bad: Array, axes: tuple[str, str]
+) -> Markup:
+    """A class-by-class table. `good` and `bad`, from 0 to 1, shade its cells blue and orange."""
+    dense, each = len(legend) > ROOMY_CLASSES, range(len(legend))
+
+    def cell(row: int, col: int) -> Markup:
+        colour, level = (GOOD, good[row, col]) if good[row, col] else (BAD, bad[row, col])
+        if not level:
+            return tag("td", texts[row][col], class_="zero" if texts[row][col] == "0" else "")
+        return tag(
+            "td", texts[row][col], style=f"background:rgba({colour},{0.08 + 0.5 * level:.2f})"
+        )
+
+    # Many names do not fit across the page, so the columns then go by the rows' numbers.
+    columns = [
+        tag("th", at + 1 if dense else class_label(legend, at), title=legend.names[at])
+        for at in each
+    ]
+    head = tag(
+        "thead",
+        tag("tr", tag("th"), tag("th", axes[1], colspan=len(legend), class_="axis")),
+        tag("tr", tag("th", axes[0], class_="axis"), *columns),
+    )
+    rows = (
+        tag(
+            "tr",
+            tag("th", f"{row + 1} " * dense, class_label(legend, row), class_="row"),
+            *(cell(row, col) for col in each),
+        )
+        for row in each
+    )
+    grid = tag("table", head, tag("tbody", *rows), class_="matrix" + " dense" * dense)
+    return tag("div", grid, class_="scroll")
+
+
+def picture(colours: Array, title: str, kind: str) -> Markup:
+    """(3, rows, cols) of bytes, as a "png" or "jpeg" inside the page."""
+    path = f"/vsimem/{uuid.uuid4().hex}.{kind}"
+    gdal.GetDriverByName(kind).CreateCopy(path, gdal_array.OpenArray(colours))
+    file = gdal.VSIFOpenL(path, "rb")
+    encoded = base64.b64encode(gdal.VSIFReadL(1, gdal.VSIStatL(path).size, file)).decode()
+    gdal.VSIFCloseL(file)
+    gdal.Unlink(path)
+    image = tag("img", src=f"data:image/{kind};base64,{encoded}", alt=title)
+    return tag("figure", image, tag("figcaption", title))
+
+
+def _ticks(low: float, high: float) -> Array:
+    rough = (high - low or abs(high) or 1) / 6
+    step = next(s for s in np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(rough)) if s >= rough)
+    first = np.floor(low / step)
+    return np.arange(first, max(np.ceil(high / step), first + 1) + 1) * step

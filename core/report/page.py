@@ -1,0 +1,44 @@
+"""The frame of every report, and the record of the run that ends it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .markup import Markup, bullets, caption, join, section, table, tag
+
+
+@dataclass(frozen=True)
+class Run:
+    """`facts` are the inputs, settings and versions, each with its label."""
+
+    facts: Sequence[tuple[str, str]] = ()
+    command: str = ""
+    caveat: str = ""
+
+
+def page(title: str, content: Sequence[Markup], run: Run) -> str:
+    style = Markup(Path(__file__).with_name("page.css").read_text(encoding="utf-8"))
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", title),
+        tag("style", style),
+    )
+    header = tag("header", tag("p", "Neural Land Cover"), tag("h1", title))
+    record = section(
+        "Inputs and settings",
+        table([], run.facts, "text"),
+        tag("h3", "Repeat this run"),
+        tag("pre", run.command),
+        caption(run.caveat),
+    )
+    body = tag("body", header, *content, record if run.command else "")
+    return "<!DOCTYPE html>\n" + str(tag("html", head, body, lang="en"))
+
+
+def next_steps(advice: Sequence[str], notes: Sequence[str]) -> Markup:
+    remarks = join([tag("h3", "Notes on the inputs"), bullets(notes)]) if notes else ""
+    return section("What to do next", bullets(advice), remarks)

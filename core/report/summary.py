@@ -1,0 +1,116 @@
+"""Results in plain words, for the reports and the log."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..accuracy import Accuracy, Confusion
+from ..assessment import Assessment
+from ..label_check import LabelCheck
+from ..legend import Legend
+from ..notes import counted, features, quoted
+from ..study import Study
+from ..training import Training
+from .markup import percent
+
+ENOUGH_POLYGONS = 5
+NOTABLE_CONFUSION = 0.05
+
+
+def training_result(training: Training) -> str:
+    accuracy = training.accuracy
+    if not accuracy.scored:
+        return "Accuracy is not measurable: no held-out pixel was classified." + _apart(accuracy)
+    return f"{_overall(accuracy)}, {how_measured(training)}.{_apart(accuracy)}"
+
+
+def how_measured(training: Training) -> str:
+    sample = f"{counted(training.accuracy.scored, 'pixel')} in {_shapes(training.accuracy)}"
+    if reference := training.study.reference:
+        return f"measured on the independent layer '{reference.title}' ({sample})"
+    return f"measured by {training.folds}-fold cross-validation over whole polygons ({sample})"
+
+
+def assessment_result(assessment: Assessment) -> str:
+    counts = assessment.counts
+    if not assessment.estimates:
+        sample = f"{counted(counts.scored, 'pixel')} in {_shapes(counts)}"
+        return f"{_overall(counts)}, counted on {sample}.{_apart(counts)}"
+    share, margin = assessment.estimates.overall
+    return (
+        f"Overall accuracy is {percent(share)} ± {percent(margin)} (95% interval), estimated for "
+        f"the map's area from {counted(counts.scored, 'point')}.{_apart(counts)}"
+    )
+
+
+def check_result(check: LabelCheck) -> str:
+    suspects = [key for key, verdict in check.verdicts.items() if verdict.suspect]
+    if not suspects:
+        return f"None of the {counted(len(check.verdicts), 'feature')} checked looks mislabelled."
+    return (
+        f"Of {len(check.verdicts):,} checked, look again at {features(suspects)}: models that had "
+        "not seen them took most of their pixels for another class."
+    )
+
+
+def confusions(legend: Legend, confusion: Confusion) -> list[str]:
+    matrix, names = confusion.matrix, legend.names
+    shares = matrix / np.maximum(matrix.sum(axis=0), 1e-12) * (1 - np.eye(len(names)))
+    notable = np.where(shares >= NOTABLE_CONFUSION, matrix, 0)
+    worst = zip(*np.unravel_index(np.argsort(-notable, axis=None, kind="stable")[:3], matrix.shape))
+    return [
+        f"{shares[mapped, true]:.0%} of '{names[true]}' was mapped as '{names[mapped]}'."
+        for mapped, true in worst
+        if notable[mapped, true]
+    ]
+
+
+def training_advice(training: Training) -> list[str]:
+    advice = confusions(training.accuracy.legend, training.accuracy.confusion)
+    if advice:
+        advice.append(
+            "Check those classes' labels with 'Check training labels', and draw more where they "
+            "meet. If they look alike in the image, add another date or a DEM, or merge them."
+        )
+    return [
+        *advice,
+        *scarce_classes(training.study),
+        "The accuracy above describes the labelled places. To publish the map's accuracy and "
+        "areas, use 'Create reference points' and then 'Assess map accuracy and areas'.",
+    ]
+
+
+def scarce_classes(study: Study) -> list[str]:
+    names = np.array(study.legend.names, object)
+    polygons = study.pixels.group_counts(len(names))
+    single = np.bincount(study.pixels.classes) == 1
+    kinds = (
+        (single, "Only one pixel, so its accuracy is not measurable"),
+        (
+            (polygons == 1) & ~single,
+            "Only one polygon, which was split in two to be scored, so its accuracy is flattered",
+        ),
+        ((polygons > 1) & (polygons < ENOUGH_POLYGONS), f"Fewer than {ENOUGH_POLYGONS} polygons"),
+    )
+    return [
+        f"{text}: {quoted(names[which])}. Draw more, far apart."
+        for which, text in kinds
+        if which.any()
+    ]
+
+
+def _overall(accuracy: Accuracy) -> str:
+    low, high = map(percent, accuracy.interval)
+    return (
+        f"Overall accuracy is {percent(accuracy.confusion.overall)} (95% interval {low} to {high})"
+    )
+
+
+def _shapes(accuracy: Accuracy) -> str:
+    return counted(accuracy.polygons.sum(), "polygon or point", "polygons or points")
+
+
+def _apart(accuracy: Accuracy) -> str:
+    kinds = ((accuracy.nodata, "on nodata"), (accuracy.unclassified, "left unclassified"))
+    parts = [f"{counted(count, 'reference pixel')} {text}" for count, text in kinds if count]
+    return f" Not scored: {' and '.join(parts)}." if parts else ""

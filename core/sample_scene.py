@@ -1,0 +1,97 @@
+"""Writes the synthetic landscape as an image, a DEM and a true map, and picks training polygons."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+from osgeo import ogr, osr
+
+from .arrays import Array
+from .grid import Grid, Window
+from .labels import Feature, Labels
+from .landscape import BAND_NAMES, LEGEND, Landscape
+from .progress import SILENT, Progress
+from .raster_writer import Content, RasterWriter
+from .staging import PathLike, Staging
+from .styles import true_colour_style
+from .tiling import WINDOW_SIDE, Workers
+
+SMALLEST_SIDE = 64
+EPSG = 32633
+TRANSFORM = (400_000.0, 10.0, 0.0, 5_400_000.0, 0.0, -10.0)
+FULL_SCALE_SIDE = 400
+POLYGONS_PER_CLASS = 12
+SEARCHED_SIDE = 1500
+
+
+@dataclass(frozen=True)
+class SampleScene:
+    grid: Grid
+    landscape: Landscape
+
+    @classmethod
+    def of(cls, width: int, height: int, seed: int = 0) -> SampleScene:
+        crs = osr.SpatialReference()
+        crs.ImportFromEPSG(EPSG)
+        scale = min(1, min(width, height) / FULL_SCALE_SIDE)
+        return cls(Grid(width, height, TRANSFORM, crs.ExportToWkt()), Landscape(seed, scale))
+
+    def write(
+        self,
+        image: PathLike,
+        dem: PathLike | None = None,
+        truth: PathLike | None = None,
+        workers: Workers = Workers(),
+        progress: Progress = SILENT,
+    ) -> None:
+        contents = (
+            (image, Content(np.dtype(np.int16), None, BAND_NAMES, true_colour_style(150, 1700))),
+            (dem, Content(np.dtype(np.float32), None, ["Elevation"])),
+            (truth, Content.of_classes(LEGEND)),
+        )
+
+        def render(window: Window) -> tuple[Array, Array, Array]:
+            classes, elevation, bands = self.landscape.render(window)
+            return bands.astype(np.int16), elevation[None], classes[None] + 1
+
+        windows = self.grid.whole.split(WINDOW_SIDE, WINDOW_SIDE)
+        with ExitStack() as stack:
+            staging = stack.enter_context(Staging([image, dem, truth]))
+            writers = {
+                place: stack.enter_context(RasterWriter(staging.path(path), self.grid, content))
+                for place, (path, content) in enumerate(contents)
+                if path
+            }
+            for layers, window in zip(workers.run(render, windows, progress), windows):
+                for place, writer in writers.items():
+                    writer.write(window, layers[place])
+
+    def labels(self) -> Labels:
+        """Squares well inside their patches, as an analyst would draw them."""
+        from scipy.ndimage import distance_transform_cdt  # slow to import, and needed only here
+
+        rng = np.random.default_rng(self.landscape.seed)
+        cover = self.landscape.cover(
+            Window(0, 0, SEARCHED_SIDE, SEARCHED_SIDE).overlap(self.grid.whole)
+        )
+        features: list[Feature] = []
+        for index, (code, name) in enumerate(zip(LEGEND.codes, LEGEND.names)):
+            depth = distance_transform_cdt(np.pad(cover == index, 1))[1:-1, 1:-1]
+            places = rng.permutation(np.argwhere(depth >= np.clip(depth.max() - 1, 1, 4)))
+            for _ in range(POLYGONS_PER_CLASS):
+                if len(places):
+                    row, col = places[0].tolist()
+                    square = Window(row, col, 1, 1).grown(int(np.clip(depth[row, col] - 2, 0, 4)))
+                    features.append(Feature(len(features) + 1, self._outline(square), code, name))
+                    places = places[
+                        np.abs(places - places[0]).max(axis=1) > 9 + 6 * self.landscape.scale
+                    ]
+        return Labels("training", "code", features, self.grid.describe())
+
+    def _outline(self, window: Window) -> bytes:
+        cols = window.col + window.width * np.array([0, 1, 1, 0, 0])
+        rows = window.row + window.height * np.array([0, 0, 1, 1, 0])
+        ring = ", ".join(f"{x} {y}" for x, y in zip(*self.grid.to_map(cols, rows)))
+        return bytes(ogr.CreateGeometryFromWkt(f"POLYGON (({ring}))").ExportToWkb())
