@@ -47,8 +47,8 @@ class MakeSampleScene(Algorithm):
     def perform(self, call: Call) -> dict[str, Any]:
         sample = SampleScene.of(call.integer("SIZE"), call.integer("SIZE"), call.integer("SEED"))
         with staged(call) as outputs:
-            rasters = (outputs.paths[name] for name in ("OUTPUT", "DEM", "TRUTH"))
-            sample.write(*rasters, workers=call.workers, progress=call.progress)
+            image, dem, truth = (outputs.paths[name] for name in ("OUTPUT", "DEM", "TRUTH"))
+            sample.write(image, dem, truth, call.workers, call.progress)
             rows = []
             for feature in sample.labels().features:
                 rows.append(((feature.label, feature.name), QgsGeometry()))

@@ -7,7 +7,6 @@ from typing import Any
 
 from qgis.core import (
     QgsProcessing,
-    QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
@@ -18,9 +17,8 @@ from qgis.core import (
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterRasterLayer,
 )
+from qgis.core import QgsProcessingParameterDefinition as Parameter
 from qgis.PyQt.QtCore import QCoreApplication
-
-Parameter = QgsProcessingParameterDefinition
 
 POLYGONS = [QgsProcessing.SourceType.TypeVectorPolygon]
 POLYGONS_OR_POINTS = [*POLYGONS, QgsProcessing.SourceType.TypeVectorPoint]

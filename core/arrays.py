@@ -12,8 +12,9 @@ Array = NDArray[Any]
 
 # OpenBLAS starts its own threads above this many multiplications, and they fight the pool's.
 BLAS_THREADING_THRESHOLD = 2**18
-VALUES_IN_CACHE = 2**18
-WIDEST_SLICE = 512
+# Smaller chunks fit the cache better, but threads then queue for Python's lock.
+VALUES_IN_CACHE = 2**19
+WIDEST_SLICE = 2048
 
 
 def product(weights: Array, values: Array, out: Array | None = None) -> Array:
@@ -37,8 +38,13 @@ def product(weights: Array, values: Array, out: Array | None = None) -> Array:
 
 def chunks(pixels: int, rows: int) -> Iterator[slice]:
     """Runs of pixels short enough that a layer of `rows` nodes stays in the processor's cache."""
-    step = WIDEST_SLICE * max(1, VALUES_IN_CACHE // (max(rows, 1) * WIDEST_SLICE))
+    step = 2 ** max(9, (VALUES_IN_CACHE // max(rows, 1)).bit_length() - 1)
     return (slice(start, start + step) for start in range(0, pixels, step))
+
+
+def at_least(values: Array, floor: float) -> Array:
+    """In place. numpy vectorises a maximum with a row, but not with a number."""
+    return np.maximum(values, np.full(values.shape[-1], floor, values.dtype), out=values)
 
 
 def normalise(weights: Array) -> Array:
@@ -52,8 +58,7 @@ def softmax(scores: Array) -> Array:
     """Turn log-probabilities into probabilities, in place."""
     scores -= scores.max(axis=0)
     # The floor keeps later powers and products clear of subnormal numbers, which are slow.
-    np.maximum(scores, -20, out=scores)
-    return normalise(np.exp(scores, out=scores))
+    return normalise(np.exp(at_least(scores, -20), out=scores))
 
 
 def winners(scores: Array) -> Array:

@@ -123,7 +123,7 @@ class BlockMapper:
         )[1]
         drift = self.model.familiar.measure(bands[(slice(None), *sparse)][:, valid[sparse]])
         pixels, hectares = tally(classes, len(legend), self.scene.ground.hectares(window))
-        visited = window.size if inside is None else np.count_nonzero(inside)
+        visited = window.size if inside is None else int(inside.sum())
         unsure = np.count_nonzero(valid) - pixels.sum()
         thumbnail = Thumbnail(coarse, image, classes[places].copy())
         return thumbnail, Tally(pixels, hectares, lost, visited, unsure, drift)

@@ -54,7 +54,7 @@ class Familiar:
         departures = np.einsum("ij,j->i", np.abs(offsets), unfamiliar) / (
             self.high - self.low + 1e-6
         )
-        return Drift(bands.shape[1], np.count_nonzero(unfamiliar), departures)
+        return Drift(bands.shape[1], int(unfamiliar.sum()), departures)
 
 
 @dataclass(frozen=True)

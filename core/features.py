@@ -91,7 +91,7 @@ class Recipe:
             sign / values.std(axis=1),
             scene.has_terrain,
             tuple(seen for seen, _ in counted),
-            tuple(counts / max(counts.sum(), 1) for _, counts in counted),
+            tuple(counts / counts.sum() for _, counts in counted),
             context,
             components,
         )

@@ -34,7 +34,7 @@ class Folds:
             if len(np.unique(groups[trainable[members]])) > 1:
                 # Each class goes on where the last left off, which keeps the folds even.
                 folds[members] = (dealt + rng.permutation(groups.max() + 1)[groups]) % FOLDS
-                dealt += groups.max() + 1
+                dealt += int(groups.max()) + 1
         training = [
             _apart_from(folds == fold, pixels, trainable) for fold in range(folds.max() + 1)
         ]

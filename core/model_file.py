@@ -80,7 +80,7 @@ def _model(document: dict[str, Any]) -> Model:
     legend, inputs = _legend(document["legend"]), _inputs(document["inputs"])
     arrays = _Arrays(classes=len(legend), bands=sum(len(layer.used) for layer in inputs.layers))
     recipe = _recipe(document["recipe"], inputs, arrays)
-    arrays.sizes.update({"inputs": recipe.rows, "2": 2})
+    arrays.sizes.update({"inputs": recipe.rows, "2": 2, "3": 3})
     kind: Any = METHODS[document["method"]].classifier
     weights = {
         key: arrays.read(document["weights"], key, axes) for key, axes in kind.layout.items()

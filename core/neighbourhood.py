@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .arrays import Array, normalise
+from .arrays import Array
 
 TEXTURE_SIDE = 5
 TEXTURE_MARGIN = TEXTURE_SIDE // 2
@@ -79,23 +79,27 @@ def smooth(posteriors: Array, valid: Array, priors: Array) -> Array:
 
     A pixel that is sure of its class counts as surrounded by it, which keeps streams and ponds.
     """
-    full_support = np.float32(SMOOTHING_SIDE**2 + 1)
-    sure = (posteriors > SURE) * full_support
+    # Votes are whole numbers, whose sums fit 16 bits and so take half the time.
+    vote_size = 2**16 // (SMOOTHING_SIDE**2 + 1)
     discounts = ((priors.min() / priors) ** PRIOR_DISCOUNT).astype(np.float32)
-    weight = None if valid.all() else valid.ravel()
-    smoothed = np.empty_like(posteriors)
-    votes, support = posteriors, np.empty_like(posteriors[0])
+    floors = (posteriors > SURE).view(np.uint8) * np.uint16(2**16 - 1 - vote_size // 8)
+    floors += np.uint16(vote_size // 8)  # so that no class is ruled out
+    weights = valid.ravel() * np.float32(vote_size)
+    smoothed, scaled = np.empty_like(posteriors), np.empty_like(weights)
+    votes, support = posteriors, np.empty_like(floors[0])
     for done in range(SMOOTHING_PASSES):
         if done:
-            votes = normalise(smoothed)
-        for own, vote, floor, discount, result in zip(posteriors, votes, sure, discounts, smoothed):
-            vote = vote if weight is None else vote * weight
-            box_sum(vote, valid.shape[1], SMOOTHING_SIDE, support)
-            support *= discount
-            support += 0.1  # so that no class is ruled out, and no number gets subnormal
-            np.maximum(support, floor, out=support)
-            np.square(support, out=result)
-            result *= support
+            votes = smoothed
+            weights /= smoothed.sum(axis=0)
+        for own, vote, floor, discount, result in zip(
+            posteriors, votes, floors, discounts, smoothed
+        ):
+            np.multiply(vote, weights, out=scaled)
+            scaled *= discount
+            box_sum(scaled.astype(np.uint16), valid.shape[1], SMOOTHING_SIDE, support)
+            np.copyto(scaled, np.maximum(support, floor, out=support))
+            np.square(scaled, out=result)
+            result *= scaled
             result *= own
     return smoothed
 

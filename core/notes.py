@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import SupportsInt
 
 LISTED = 8
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: SupportsInt, noun: str, plural: str = "") -> str:
+    return f"{int(count):,} {noun if int(count) == 1 else plural or noun + 's'}"
 
 
 def listed(items: Iterable[object]) -> str:

@@ -55,7 +55,9 @@ def labelled_pixels(shapes: Shapes, budget: int, progress: Progress) -> tuple[Pi
     cells = shapes.by_cell(CELL_SIDE, CELL_SIDE)
     found = [_sample_polygons(shapes, cells, cap, progress)]
     unseen = np.setdiff1d(np.arange(len(shapes.classes)), found[0][1:])
-    spots = np.array([shapes.pixel_under(shape) for shape in unseen], np.int64).reshape(-1, 2)
+    spots = np.array([shapes.pixel_under(shape) for shape in unseen.tolist()], np.int64).reshape(
+        -1, 2
+    )
     on_grid = ((spots >= 0) & (spots < shapes.grid.whole.shape)).all(axis=1)
     (rows, cols), small = spots[on_grid].T, unseen[on_grid]
     found.append(np.array([_keys(rows, cols), small, small]))

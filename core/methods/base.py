@@ -31,6 +31,10 @@ class TrainingSet:
     def counts(self) -> Array:
         return np.bincount(self.classes)
 
+    @property
+    def group_count(self) -> int:
+        return len(np.unique(self.groups))
+
     def subset(self, chosen: Array) -> TrainingSet:
         return TrainingSet(self.features[:, chosen], self.classes[chosen], self.groups[chosen])
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, chunks, product, softmax
+from ..arrays import Array, at_least, chunks, product
 from ..progress import SILENT, Progress
 from .base import History, TrainingSet, fold_into, principal_axes, standardiser
 from .dnn_nodes import Region, design_network, remove_unneeded
@@ -19,22 +19,23 @@ DIMENSIONS = 40
 MOST_NODES = 84  # so that a network's regions can be numbered in a byte
 MOST_NETWORKS = 32
 NEVER = 1e30
-FISHER_VOTE = 1.0
-# A share of votes is more timid than a probability.
-SCORE_GAIN = 1.6
 JITTER = 0.05
 SHARE_IN_VIEW = 0.6
-LEAST_USE = 0.001
-UNSEEN_SAMPLES = 2
+LEAST_USE = 0.015
+RARE_CLASS_WEIGHT = 0.3
+DOUBT = 0.03
+VOTE_GAIN = 1.5
+FISHER_GAIN = 0.2
+FISHER_REACH = 2.0
 
 
 @dataclass(frozen=True)
 class Committee:
     """Networks that vote. A node has a direction, two thresholds, and one region that it cuts.
 
-    Region 0 is the whole space, and node j cuts its region into 3j + 1, 3j + 2 and 3j + 3. A
-    network votes the class shares of the region that a pixel ends in, and passes what is left
-    of its vote to Fisher's discriminant.
+    In each network region 0 is the whole space, and its node j cuts a region into 3j + 1, 3j + 2
+    and 3j + 3. So a network begins at each node that cuts region 0. A pixel gets the votes of the
+    regions that it ends in. Fisher's discriminant, within its reach, settles what they leave open.
     """
 
     directions: Array
@@ -44,60 +45,72 @@ class Committee:
     fisher: Array
 
     layout: ClassVar[dict[str, tuple[str, ...]]] = {
-        "directions": ("nodes", "networks", "inputs"),
-        "thresholds": ("nodes", "networks", "2"),
-        "cuts": ("nodes", "networks"),
-        "votes": ("networks", "regions", "classes"),
+        "directions": ("nodes", "inputs"),
+        "thresholds": ("nodes", "2"),
+        "cuts": ("nodes",),
+        "votes": ("nodes", "3", "classes"),
         "fisher": ("classes", "inputs"),
     }
 
     def __post_init__(self) -> None:
-        if len(self.directions) > MOST_NODES or len(self.votes) > MOST_NETWORKS:
+        sizes = [len(nodes) for nodes in self._networks()]
+        if sum(sizes) != self.nodes or len(sizes) > MOST_NETWORKS or max(sizes) > MOST_NODES:
             raise ValueError("the committee is too large")
-        if self.votes.min() < 0 or self.cuts.min() < 0 or self.cuts.max() > 255:
-            raise ValueError("the committee's logic is out of range")
 
     @property
     def nodes(self) -> int:
-        return int(self.directions.any(axis=2).sum())
+        return len(self.directions)
 
     def scores(self, features: Array) -> Array:
-        networks, _, class_count = self.votes.shape
-        tally = np.zeros((features.shape[1], class_count), np.float32)
-        for votes, regions in zip(self.votes, self._regions(features)):
-            tally += votes.take(regions, axis=0, mode="clip")
-        scores = np.ascontiguousarray(tally.T)
-        fisher = softmax(product(self.fisher, features))
-        fisher *= np.maximum(networks - scores.sum(axis=0), 0) + FISHER_VOTE
-        scores += fisher
-        np.log(scores, out=scores)
-        scores *= SCORE_GAIN
+        class_count = len(self.fisher)
+        # Rows of 4 or 8 numbers are looked up fastest.
+        votes = np.pad(self.votes.reshape(-1, class_count), ((1, 0), (0, -class_count % 4)))
+        scores = product(self.fisher, features)
+        scores -= scores.max(axis=0)
+        at_least(scores, -FISHER_REACH)
+        for chunk in chunks(features.shape[1], 4):
+            words = self._words(features[:, chunk])
+            tally = np.zeros((words.shape[1], votes.shape[1]), np.float32)
+            for nodes in self._networks():
+                regions = self._regions(words, nodes)
+                tally += votes[3 * nodes.start :].take(regions, axis=0, mode="clip")
+            scores[:, chunk] += tally.T[:class_count]
         return scores
 
-    def _regions(self, features: Array) -> Array:
-        """(networks, pixels): the output layer's logic over the threshold bits."""
-        nodes, networks, inputs = self.directions.shape
-        directions = self.directions.reshape(-1, inputs)
-        low, high = self.thresholds.reshape(-1, 2, 1).transpose(1, 0, 2)
-        words = np.empty((nodes * networks, features.shape[1]), np.uint8)
-        for chunk in chunks(features.shape[1], len(directions)):
-            sums = product(directions, features[:, chunk])
+    def _networks(self) -> list[range]:
+        starts = np.flatnonzero(self.cuts == 0).tolist()
+        return [range(*ends) for ends in zip(starts, [*starts[1:], self.nodes])]
+
+    def _words(self, features: Array) -> Array:
+        """(nodes, pixels): how many of each node's hard limiters fire (equation 6)."""
+        words = np.empty((self.nodes, features.shape[1]), np.uint8)
+        low, high = self.thresholds.T[..., None]
+        for chunk in chunks(features.shape[1], self.nodes // 2):
+            sums = product(self.directions, features[:, chunk])
             np.add((sums > low).view(np.uint8), (sums > high).view(np.uint8), out=words[:, chunk])
-        regions = np.zeros((networks, features.shape[1]), np.uint8)
-        for node, word in enumerate(words.reshape(nodes, networks, -1)):
-            word += np.uint8(3 * node + 1)
-            word *= (regions == self.cuts[node, :, None].astype(np.uint8)).view(np.uint8)
-            np.maximum(regions, word, out=regions)
+        return words
+
+    def _regions(self, words: Array, nodes: range) -> Array:
+        """The output layer's logic: the region of one network that each pixel ends in."""
+        own = words[nodes.start : nodes.stop]
+        own += np.arange(1, 3 * len(own), 3, dtype=np.uint8)[:, None]
+        regions = own[0]
+        for parts, cut in zip(own[1:], self.cuts[nodes[1:]].clip(0, 255).astype(np.uint8)):
+            parts *= (regions == cut).view(np.uint8)
+            np.maximum(regions, parts, out=regions)
         return regions
 
 
 @dataclass(frozen=True)
 class DiscriminantNetwork:
-    """A region may hold a share `impurity` of other classes. `node_limit` is for each network."""
+    """A region may hold a share `impurity` of other classes. `node_limit` is for each network.
+
+    One of `networks` is the paper's design on all samples. With 0 the data sets their number.
+    """
 
     impurity: float = 0.02
     node_limit: int = 40
-    networks: int = 7
+    networks: int = 0
 
     key: ClassVar[str] = "dnn"
     title: ClassVar[str] = "Discriminant neural network (DNN)"
@@ -109,16 +122,21 @@ class DiscriminantNetwork:
         transform = _reducer(data)
         data, weights = data.draw(SAMPLES, rng)
         values = transform @ data.features
+        weights /= np.bincount(data.classes, weights)[data.classes] ** RARE_CLASS_WEIGHT
+        weights /= weights.mean()
         members = np.eye(len(data.counts))[data.classes] * weights[:, None]
         limit = min(self.node_limit, MOST_NODES)
+        # Independent samples bear more networks and finer nodes. More pixels of a polygon do not.
+        evidence = np.sqrt(data.group_count)
+        count = self.networks or int(np.clip(evidence, 5, 9))
         networks, curves = [], []
-        for _ in progress.over(range(self.networks)):
+        for _ in progress.over(range(count)):
             own, classes, views = values, data.classes, [np.arange(len(values))]
-            if self.networks > 1:
+            if count > 1:
                 own, classes, views = _resample(values, data, weights, rng)
             network, left = design_network(own, classes, self.impurity, limit, views, progress)
             # All samples have a say here, also those that the network was not designed on.
-            remove_unneeded(network, values, members, LEAST_USE * len(weights))
+            remove_unneeded(network, values, members, LEAST_USE * len(weights) / evidence)
             networks.append(network)
             curves.append(left)
         fisher = discriminants(values, data.classes, weights)
@@ -151,22 +169,24 @@ def _resample(
 
 
 def _assemble(networks: list[Region], fisher: Array, transform: Array) -> Committee:
-    shape = (max(1, *(len(network.nodes()) for network in networks)), len(networks))
-    directions = np.zeros((*shape, transform.shape[1]), np.float32)
-    thresholds = np.full((*shape, 2), NEVER, np.float32)
-    cuts = np.full(shape, 255, np.float32)
-    votes = np.zeros((len(networks), 3 * shape[0] + 1, len(fisher)), np.float32)
-    for member, network in enumerate(networks):
+    class_count = len(fisher)
+    directions, thresholds, cuts, votes = [], [], [], []
+    for network in networks:
         numbers = {id(network): 0}
         for index, node in enumerate(network.nodes()):
-            directions[index, member] = node.direction @ transform
-            thresholds[index, member, : len(node.thresholds)] = node.thresholds
-            cuts[index, member] = numbers[id(node)]
-            for number, part in enumerate(node.parts, 3 * index + 1):
-                numbers[id(part)] = number
-                # The fewer samples a region has, the more it leaves to Fisher's discriminant.
-                votes[member, number] = part.counts / (part.counts.sum() + UNSEEN_SAMPLES)
-    return Committee(directions, thresholds, cuts, votes, fold_into(fisher, transform))
+            numbers |= {id(part): number for number, part in enumerate(node.parts, 3 * index + 1)}
+            directions.append(node.direction @ transform)
+            thresholds.append([*node.thresholds, NEVER][:2])
+            cuts.append(numbers[id(node)])
+            counts = np.array([part.counts for part in [*node.parts, node.parts[-1]][:3]])
+            counts += 1 / class_count
+            votes.append(np.log(counts / counts.sum(axis=1, keepdims=True) + DOUBT))
+    if not directions:  # no node was of use, and Fisher's discriminant decides alone
+        directions, thresholds = [np.zeros(transform.shape[1])], [[NEVER, NEVER]]
+        cuts, votes = [0], [np.zeros((3, class_count))]
+    weighed = np.array(votes) * VOTE_GAIN / cuts.count(0)
+    arrays = (np.array(each, np.float32) for each in (directions, thresholds, cuts, weighed))
+    return Committee(*arrays, fisher=fold_into(fisher * FISHER_GAIN, transform))
 
 
 def _history(networks: list[Region], curves: list[list[float]]) -> History:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import xlogy
 
 from ..arrays import Array
 from ..progress import SILENT, Progress
@@ -58,7 +57,7 @@ def design_network(
     left = [1.0]
 
     def mistakes(members: Array) -> int:
-        return len(members) - np.bincount(classes[members], minlength=1).max()
+        return len(members) - int(np.bincount(classes[members], minlength=1).max())
 
     while mixed and len(left) <= node_limit:
         progress.check()
@@ -159,7 +158,7 @@ def _best_cuts(in_order: Array, steps: int, smallest: int, least: float) -> tupl
     counts = np.bincount(cells.ravel(), minlength=rows * class_count * steps)
     below = counts.reshape(rows, class_count, steps).cumsum(axis=2)
     total = below[..., -1:]
-    n_log_n = xlogy(np.arange(samples + 1), np.arange(samples + 1))
+    n_log_n = np.arange(samples + 1) * np.log(np.arange(samples + 1).clip(1))
 
     def entropy(counts: Array) -> Array:
         size = counts.sum(axis=1)

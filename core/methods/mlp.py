@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, chunks, product
+from ..arrays import Array, at_least, chunks, product
 from ..progress import SILENT, Progress
 from .base import History, TrainingSet, fold_into, principal_axes, standardiser, with_ones
 
@@ -21,10 +21,17 @@ SAMPLES_CHECKED = 2000
 WHITENING_RIDGE = 1.2
 
 
-def _squash(values: Array, out: Array | None = None) -> Array:
-    """A piecewise-linear sigmoid: as accurate as tanh, and far cheaper without AVX-512."""
-    out = np.maximum(values, -1, out=out)
-    return np.minimum(out, 1, out=out)
+def _limits(length: int) -> Array:
+    return np.array([[-1], [1]], np.float32).repeat(length, axis=1)
+
+
+def _squash(sums: Array, limits: Array, out: Array | None = None) -> Array:
+    """A piecewise-linear sigmoid: as accurate as tanh, and far cheaper without AVX-512.
+
+    `limits` is a row of -1 and a row of 1, since numpy before 2.0 has no quick `clip`.
+    """
+    out = np.maximum(sums, limits[0], out=out)
+    return np.minimum(out, limits[1], out=out)
 
 
 @dataclass(frozen=True)
@@ -45,13 +52,15 @@ class Perceptron:
 
     def scores(self, features: Array) -> Array:
         sums = np.empty((len(self.output), features.shape[1]), np.float32)
-        negated = -self.output
+        limits = np.empty((2, 0), np.float32)
         for chunk in chunks(features.shape[1], self.nodes):
             units = product(self.hidden, features[:, chunk])
-            product(negated, _squash(units, units), sums[:, chunk])
+            if limits.shape[1] != units.shape[1]:
+                limits = _limits(units.shape[1])
+            product(self.output, _squash(units, limits, units), sums[:, chunk])
         # The log of the sigmoid, so that a softmax gives the outputs normalised to sum to 1.
-        sums -= self.bias[:, None]
-        np.exp(np.minimum(sums, 80, out=sums), out=sums)
+        sums += self.bias[:, None]
+        np.exp(np.negative(at_least(sums, -80), out=sums), out=sums)
         sums += 1
         return np.negative(np.log(sums, out=sums), out=sums)
 
@@ -70,6 +79,7 @@ class Network:
             return hidden.reshape(units, inputs), output.reshape(classes, units), bias
 
         self.hidden, self.output, self.bias = layers(self.weights)
+        self._limits = _limits(units)
         self._slopes = layers(self._gradient)
         self.hidden[:] = rng.normal(0, 0.5 / np.sqrt(inputs), self.hidden.shape)
         self.hidden[:, -1] = rng.uniform(-2, 2, units)
@@ -78,7 +88,7 @@ class Network:
     def forward(self, samples: Array) -> tuple[Array, Array, Array]:
         """The hidden sums, hidden units and outputs of (samples, inputs), one sample a row."""
         sums = samples @ self.hidden.T
-        units = _squash(sums)
+        units = _squash(sums, self._limits)
         return sums, units, 0.5 + 0.5 * np.tanh(0.5 * (units @ self.output.T + self.bias))
 
     def class_errors(self, samples: Array, targets: Array) -> Array:
@@ -144,8 +154,9 @@ class TwoPhaseMLP:
         noise[:, -1] = 0
 
         # Independent samples bear a larger network. More pixels of the same polygons do not.
-        groups = len(np.unique(data.groups))
-        units = self.hidden_units or int(np.clip(max(2 * groups**0.5, 3 * class_count), 32, 128))
+        groups = data.group_count
+        for_classes = max(min(8 * class_count, 32), 3 * class_count)
+        units = self.hidden_units or int(np.clip(max(2 * groups**0.5, for_classes), 24, 128))
         steps = STEPS_BETWEEN_CHECKS * int(np.clip(1.2 * groups**0.5, 40, 80))
         network = Network(samples.shape[1], units, class_count, rng, np.float32)
         network.bias[:] = -np.log(class_count - 1)

@@ -7,31 +7,36 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
-from ..arrays import Array, chunks, product, ranks_within
+from ..arrays import Array, at_least, chunks, product, ranks_within
 from ..progress import SILENT, Progress
 from .base import History, TrainingSet, principal_axes, standardiser
 from .lda import discriminant_axes
+from .least_squares import Regression
 
 SAMPLES = 6000
-CANDIDATES = 1400
+MOST_CANDIDATES = 1400
+CANDIDATES_PER_CLASS = 8
 TRIAL_CANDIDATES = 500
 DIMENSIONS = 40
 DISCRIMINANT_SHARE = 0.3
 RARE_CLASS_WEIGHT = 0.25
 WIDTHS = (1.6, 1.0, 0.65, 0.45, 0.3)
-RIDGES = (1e-3, 1e-4, 1e-5, 1e-6)
-# A centre that another module uses costs nothing more to map, so it wins near ties.
-SHARED_CENTRE_BONUS = 1.5
-NEGLIGIBLE_ERROR = 0.001
+USUAL_WIDTH = 0.5
+PULL_TO_USUAL = 3.0
+RIDGES = (1e-4, 1e-5)
+# Held-out error is this uncertain, over the root of the number of polygons.
+RELATIVE_NOISE = 0.1
+NEGLIGIBLE_ERROR = 0.0002
+FEWEST_CENTRES = 12
+GROUPS_FOR_ONE_TRIAL = 300
 # Outputs aim at 0 and 1. This puts them on the scale of log-probabilities.
 SCORE_GAIN = 6.0
 
 
 @dataclass(frozen=True)
 class RadialModules:
-    """`projection` scales so that a centre's response is 2 ** -(squared distance)."""
+    """`projection` scales so that a centre's response is exp(-squared distance)."""
 
     projection: Array
     centres: Array
@@ -61,60 +66,10 @@ class RadialModules:
         scores = np.empty((len(self.output), pixels), np.float32)
         for chunk in chunks(pixels, self.nodes):
             responses = product(exponents, lifted[:, chunk])
-            np.maximum(responses, -60, out=responses)  # subnormal numbers are slow
-            product(self.output, np.exp2(responses, out=responses), scores[:, chunk])
+            at_least(responses, -40)  # subnormal numbers are slow
+            product(self.output, np.exp(responses, out=responses), scores[:, chunk])
         scores += self.bias[:, None]
         return scores
-
-
-def orthogonal_least_squares(
-    gram: Array, moments: Array, limit: int, favour: Array | float = 1.0
-) -> tuple[Array, Array]:
-    """Chen, Cowan and Grant's forward selection, on P'P and P't for candidate regressors P.
-
-    Returns the candidates in the order chosen, and weights whose column k fits the first k + 1.
-    """
-    limit = min(limit, len(gram))
-    factor = np.zeros((limit, len(gram)))
-    lengths, left = gram.diagonal().copy(), moments.copy()
-    usable = lengths > 0
-    chosen: list[int] = []
-    explained = []
-    while len(chosen) < limit and usable.any():
-        reduction = favour * left**2 / np.where(usable, lengths, 1)
-        best, done = int(np.argmax(np.where(usable, reduction, -1))), len(chosen)
-        length = np.sqrt(lengths[best])
-        factor[done] = (gram[best] - factor[:done, best] @ factor[:done]) / length
-        explained.append(left[best] / length)
-        left -= factor[done] * explained[-1]
-        lengths -= factor[done] ** 2
-        usable &= lengths > 1e-10 * gram.diagonal()
-        chosen.append(best)
-    inverse = solve_triangular(factor[: len(chosen), chosen], np.eye(len(chosen)))
-    return np.array(chosen), np.cumsum(inverse * explained, axis=1)
-
-
-class _Regression:
-    """The normal equations that all modules share, with the bias taken out by centring."""
-
-    def __init__(self, responses: Array, targets: Array, weights: Array) -> None:
-        shares = weights / weights.sum()
-        self.mean_response, self.mean_target = responses @ shares, targets @ shares
-        centred = (responses - self.mean_response[:, None]) * np.sqrt(shares)
-        self.gram = centred @ centred.T
-        self.moments = targets * np.sqrt(shares) @ centred.T
-
-    def ridged(self, ridge: float) -> Array:
-        return self.gram + ridge * np.eye(len(self.gram))
-
-    def modules(self, ridge: float, limit: int, progress: Progress) -> list[tuple[Array, Array]]:
-        gram, favour = self.ridged(ridge), np.ones(len(self.gram))
-        modules = []
-        for moments in self.moments:
-            progress.check()
-            modules.append(orthogonal_least_squares(gram, moments, limit, favour))
-            favour[modules[-1][0]] = SHARED_CENTRE_BONUS
-        return modules
 
 
 @dataclass(frozen=True)
@@ -132,6 +87,8 @@ class ModifiedRBF:
         self, data: TrainingSet, rng: np.random.Generator, progress: Progress = SILENT
     ) -> tuple[RadialModules, History]:
         transform = _metric(data)
+        # Independent samples bear more centres. More pixels of the same polygons do not.
+        evidence = np.sqrt(data.group_count)
         data, weights = data.draw(SAMPLES, rng)
         # Unweighted, least squares gives a rare class's module outputs too small to ever win.
         weights /= np.bincount(data.classes, weights)[data.classes] ** RARE_CLASS_WEIGHT
@@ -139,25 +96,31 @@ class ModifiedRBF:
         targets = np.eye(len(data.counts))[data.classes].T
         # Classes take turns, so that a rare one has candidates however short the list is cut.
         turns = ranks_within(data.classes, rng.random(len(weights)))
-        candidates = np.argsort(turns, kind="stable")[:CANDIDATES]
+        wanted = min(MOST_CANDIDATES, int(CANDIDATES_PER_CLASS * len(targets) * evidence))
+        candidates = np.argsort(turns, kind="stable")[:wanted]
         squares = (points**2).sum(axis=0)
         distances = squares[candidates, None] + squares - 2 * points[:, candidates].T @ points
 
-        trial = _Trial(distances, candidates, targets, weights, _hold_out(data, rng))
-        width, ridge = trial.best_shape([self.width] if self.width else WIDTHS, progress)
-        errors = trial.errors_by_size(width, ridge, self.centres, progress)
-        size = 1 + int(np.argmax(errors <= errors.min() + NEGLIGIBLE_ERROR))
+        trials = [
+            _Trial(distances, candidates, targets, weights, part) for part in _thirds(data, rng)
+        ]
+        width, ridge = _best_shape(
+            trials, [self.width] if self.width else WIDTHS, evidence, progress
+        )
+        curves = [trial.errors_by_size(width, ridge, self.centres, progress) for trial in trials]
+        errors = np.mean([curve[: min(map(len, curves))] for curve in curves], axis=0)
+        enough = errors <= errors.min() * (1 + RELATIVE_NOISE / evidence) + NEGLIGIBLE_ERROR
+        size = min(max(1 + int(enough.argmax()), FEWEST_CENTRES), self.centres, len(candidates))
 
-        regression = _Regression(_gaussian(distances, width), targets, weights)
+        regression = Regression(_gaussian(distances, width), targets, weights)
         output = np.zeros_like(regression.moments)
         for row, (chosen, fits) in zip(output, regression.modules(ridge, size, progress)):
             row[chosen] = fits[:, -1]
         bias = regression.mean_target - output @ regression.mean_response
         used = output.any(axis=0) | (candidates == candidates[0])
-        scale = np.sqrt(np.log2(np.e)) / width
         arrays = (
-            transform * scale,
-            points[:, candidates[used]].T * scale,
+            transform / width,
+            points[:, candidates[used]].T / width,
             output[:, used] * SCORE_GAIN,
             bias * SCORE_GAIN,
         )
@@ -183,18 +146,17 @@ class _Trial:
     weights: Array
     held_out: Array
 
-    def best_shape(self, widths: Sequence[float], progress: Progress) -> tuple[float, float]:
-        errors = {}
-        for width in progress.over(widths):
-            regression, responses = self._split(width, TRIAL_CANDIDATES)
-            for ridge in RIDGES:
-                output = np.linalg.solve(regression.ridged(ridge), regression.moments.T).T
-                outputs = output @ responses + regression.mean_target[:, None]
-                errors[width, ridge] = self._errors(outputs, self.targets).sum()
-        return min(errors, key=errors.__getitem__)
+    def errors_by_ridge(self, width: float) -> list[float]:
+        """With no selection of centres, which is quicker."""
+        regression, responses = self._split(width, TRIAL_CANDIDATES)
+        solved = (
+            np.linalg.solve(regression.ridged(ridge), regression.moments.T) for ridge in RIDGES
+        )
+        mean = regression.mean_target[:, None]
+        return [self._errors(each.T @ responses + mean, self.targets).sum() for each in solved]
 
     def errors_by_size(self, width: float, ridge: float, limit: int, progress: Progress) -> Array:
-        regression, responses = self._split(width, CANDIDATES)
+        regression, responses = self._split(width, MOST_CANDIDATES)
         modules = regression.modules(ridge, limit, progress)
         curves = [
             self._errors(fits.T @ responses[chosen] + mean, target[None])
@@ -203,16 +165,31 @@ class _Trial:
         shortest = min(map(len, curves))
         return np.sum([curve[:shortest] for curve in curves], axis=0)
 
-    def _split(self, width: float, candidates: int) -> tuple[_Regression, Array]:
+    def _split(self, width: float, candidates: int) -> tuple[Regression, Array]:
         seen = ~self.held_out if not self.held_out.all() else self.held_out
         responses = _gaussian(self.distances[seen[self.candidates]][:candidates], width)
-        regression = _Regression(responses[:, seen], self.targets[:, seen], self.weights[seen])
+        regression = Regression(responses[:, seen], self.targets[:, seen], self.weights[seen])
         return regression, responses[:, self.held_out] - regression.mean_response[:, None]
 
     def _errors(self, outputs: Array, targets: Array) -> Array:
         # An output that overshoots its target is no mistake.
         errors = (outputs.clip(0, 1) - targets[:, self.held_out]) ** 2
         return np.average(errors, axis=1, weights=self.weights[self.held_out])
+
+
+def _best_shape(
+    trials: list[_Trial], widths: Sequence[float], evidence: float, progress: Progress
+) -> tuple[float, float]:
+    """The width and ridge. With few polygons, a width far from the usual must win clearly."""
+    errors = np.array(
+        [
+            np.sum([t.errors_by_ridge(width) for t in trials], axis=0)
+            for width in progress.over(widths)
+        ]
+    )
+    errors *= 1 + PULL_TO_USUAL / evidence * np.log(np.divide(widths, USUAL_WIDTH))[:, None] ** 2
+    width, ridge = np.unravel_index(errors.argmin(), errors.shape)
+    return widths[int(width)], RIDGES[int(ridge)]
 
 
 def _metric(data: TrainingSet) -> Array:
@@ -235,14 +212,15 @@ def _gaussian(squared_distances: Array, width: float) -> Array:
     return np.exp(np.maximum(squared_distances * (-1 / width**2), -40))
 
 
-def _hold_out(data: TrainingSet, rng: np.random.Generator) -> Array:
-    """A third of each class's groups, or of its samples where it has one group."""
-    held_out = np.zeros(len(data.classes), bool)
-    for index in range(len(data.counts)):
+def _thirds(data: TrainingSet, rng: np.random.Generator) -> list[Array]:
+    """Each trial's held-out samples: a third of each class's groups, or of a lone group."""
+    thirds = np.full(len(data.classes), -1)
+    for index in np.flatnonzero(data.counts > 1):
         members = np.flatnonzero(data.classes == index)
-        groups = data.groups[members]
-        if np.ptp(groups) == 0:
-            groups = members
-        held_out[members] = np.isin(groups, rng.permutation(np.unique(groups))[1::3])
+        groups = np.unique(data.groups[members], return_inverse=True)[1]
+        if not groups.any():
+            groups = np.arange(len(members))
+        thirds[members] = (rng.permutation(groups.max() + 1)[groups] + index) % 3
+    parts = [thirds == third for third in np.unique(thirds[thirds >= 0])]
     # With one sample a class there is nothing to spare, and the trial scores what it fits.
-    return held_out if held_out.any() else ~held_out
+    return parts[: 1 if data.group_count >= GROUPS_FOR_ONE_TRIAL else 3] or [thirds < 0]

@@ -1,0 +1,145 @@
+"""Times the product beside scikit-learn and plain I/O in one run, and measures peak memory.
+
+python -m tests.benchmarks.speed [mapping] [small] [memory] [shapes]
+"""
+
+import subprocess
+import sys
+import time
+
+from tests.benchmarks import baseline, shapes
+from tests.benchmarks.scenes import (
+    GEWATA,
+    WORK,
+    burn_field,
+    mirrored,
+    prepare,
+    print_table,
+    read_image,
+)
+from tests.qgis_session import DATA, command, run, run_command
+
+REFERENCE_SIZE = (7754, 4591)
+TENFOLD_SIZE = (24520, 14518)
+LABELS = {"TRAINING": GEWATA / "labels.gpkg", "CLASS_FIELD": "name"}
+MAP, MODEL = WORK / "map.tif", WORK / "model.json"
+SMALL_SCENES = ("amazon-landsat5", "amazon-sentinel2", "carolina-landsat7", "slovenia-sentinel2")
+
+
+def seconds(job, *arguments, repeats=3, **keywords):
+    """The best of a few runs."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        job(*arguments, **keywords)
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def mapping():
+    image = mirrored(*REFERENCE_SIZE, "TILED=YES")
+    values, valid = read_image(GEWATA / "image.tif")
+    codes = burn_field(GEWATA, "code")
+    labelled = valid & (codes > 0)
+    started = time.perf_counter()
+    pipeline = baseline.fit(values[:, labelled].T, codes[labelled])
+    fit = time.perf_counter() - started
+    peer = seconds(baseline.map_with, pipeline, image, WORK / "peer.tif")
+    plain = seconds(baseline.read_and_write, image, WORK / "plain.tif")
+
+    def row(title, taken, against=peer):
+        return title, f"{taken:.2f}", f"{against / taken:.1f}", f"{taken / plain:.1f}"
+
+    def rows():
+        yield row("Reading and writing alone", plain)
+        yield row("Baseline, mapping", peer)
+        for context, kind in ((1, "per pixel"), (0, "with context")):
+            for method, name in enumerate(("MLP", "DNN", "MRBF")):
+                run("train", INPUT=image, **LABELS, METHOD=method, CONTEXT=context, MODEL=MODEL)
+                taken = seconds(run, "predict", INPUT=image, MODEL=MODEL, OUTPUT=MAP)
+                yield row(f"`predict`, {name} {kind}", taken)
+        yield row("Baseline, fit and mapping", fit + peer, fit + peer)
+        job = {"INPUT": image, **LABELS, "OUTPUT": MAP, "REPORT": WORK / "report.html"}
+        yield row("`classify`, in a running QGIS", seconds(run, "classify", **job), fit + peer)
+        whole = seconds(run_command, "classify", **job)
+        yield row("`classify`, through `qgis_process`", whole, fit + peer)
+
+    print_table(("Reference job", "Seconds", "Times as fast as the baseline", "Times I/O"), rows())
+
+
+def small():
+    def row(scene):
+        job = {"INPUT": DATA / scene / "image.tif", "TRAINING": DATA / scene / "labels.gpkg"}
+        job |= {"CLASS_FIELD": "name", "OUTPUT": MAP}
+        times = (seconds(run, "classify", **job, METHOD=method, repeats=1) for method in range(3))
+        return scene, *(f"{taken:.1f}" for taken in times)
+
+    print_table(
+        ("`classify` in a running QGIS, seconds", "MLP", "DNN", "MRBF"), map(row, SMALL_SCENES)
+    )
+
+
+def measure(words):
+    """Seconds and peak megabytes. A small parent, since a child starts with its parent's peak."""
+    script = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    started = time.perf_counter()
+    peak = subprocess.check_output([sys.executable, "-c", script, *words])
+    return time.perf_counter() - started, int(peak) / 1024
+
+
+def memory():
+    start_up, idle = measure(["qgis_process", "help", "neural_landcover:classify"])
+    images = [mirrored(*size, "TILED=YES") for size in (REFERENCE_SIZE, TENFOLD_SIZE)]
+    striped = [mirrored(*size, "TILED=NO") for size in (REFERENCE_SIZE, TENFOLD_SIZE)]
+    maps = [WORK / "map-36.tif", WORK / "map-356.tif"]
+    points = [WORK / "points-36.gpkg", WORK / "points-356.gpkg"]
+    jobs = {
+        "`classify`": lambda at: command(
+            "classify", INPUT=images[at], **LABELS, OUTPUT=maps[at], MODEL=MODEL
+        ),
+        "`predict`": lambda at: command("predict", INPUT=images[at], MODEL=MODEL, OUTPUT=MAP),
+        "`predict`, striped source": lambda at: command(
+            "predict", INPUT=striped[at], MODEL=MODEL, OUTPUT=MAP
+        ),
+        "`reference_points`": lambda at: command(
+            "reference_points", INPUT=maps[at], OUTPUT=points[at]
+        ),
+        "`assess`": lambda at: command(
+            "assess", INPUT=maps[at], REFERENCE=points[at], CLASS_FIELD="stratum"
+        ),
+    }
+
+    def row(title):
+        (quick, low), (slow, high) = (measure(jobs[title](at)) for at in (0, 1))
+        return title, f"{quick:.1f}", f"{slow:.1f}", f"{low - idle:.0f}", f"{high - idle:.0f}"
+
+    headings = (
+        "Through `qgis_process`",
+        "Seconds, 36 million pixels",
+        "356 million",
+        "Peak MB above idle, 36 million",
+        "356 million",
+    )
+    print_table(headings, map(row, jobs))
+    print(f"\nAn idle run takes {start_up:.1f} s and {idle:.0f} MB.")
+
+
+def other_shapes():
+    def row(title, algorithm, parameters):
+        inside = seconds(run, algorithm, **parameters, repeats=1)
+        outside, peak = measure(command(algorithm, **parameters))
+        return f"`{algorithm}`, {title}", f"{inside:.1f}", f"{outside:.1f}", f"{peak:.0f}"
+
+    headings = ("Job", "Seconds in a running QGIS", "Through `qgis_process`", "Peak MB in all")
+    print_table(headings, (row(*job) for job in shapes.jobs(mirrored(*TENFOLD_SIZE, "TILED=YES"))))
+
+
+if __name__ == "__main__":
+    prepare()
+    parts = {"mapping": mapping, "small": small, "memory": memory, "shapes": other_shapes}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
