@@ -13,7 +13,7 @@ from .base import Algorithm
 from .call import Call
 from .outputs import staged
 from .record import record
-from .widgets import POLYGONS_OR_POINTS, Parameter, field, layer_output, raster, vector
+from .widgets import POLYGONS_OR_POINTS, Made, Parameter, field, layer_output, raster, vector
 
 COLUMNS = {"code": int, "name": str, "area_ha": float, "ci95_ha": float}
 
@@ -50,6 +50,7 @@ class Assess(Algorithm):
                 "Class areas",
                 "In hectares, with the half-width of the 95% interval.",
                 table,
+                Made.UNLESS_SKIPPED,
             ),
         ]
 

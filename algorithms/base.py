@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from qgis.core import (
+    QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
@@ -68,19 +69,31 @@ class Algorithm(QgsProcessingAlgorithm):
         for name, label in self.numbers.items():
             self.addOutput(QgsProcessingOutputNumber(name, tr(label)))
 
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        return super().checkParameterValues(self._with_outputs(parameters), context)
+
     def processAlgorithm(
         self,
         parameters: dict[str, Any],
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
-        call = Call(self, parameters, context, feedback or QgsProcessingFeedback())
+        call = Call(
+            self, self._with_outputs(parameters), context, feedback or QgsProcessingFeedback()
+        )
         try:
             numbers = self.perform(call)
         except UserError as error:
             raise QgsProcessingException(str(error)) from None
         call.feedback.setProgress(100)
         return {**call.outputs, **numbers}
+
+    def _with_outputs(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """An output that the dialog makes by default is temporary if a script does not name it."""
+        usual = (each for each in self.destinationParameterDefinitions() if each.createByDefault())
+        return {each.name(): QgsProcessing.TEMPORARY_OUTPUT for each in usual} | parameters
 
     def _paragraphs(self) -> list[str]:
         return [tr(" ".join(part.split())) for part in str(self.__doc__).split("\n\n")]

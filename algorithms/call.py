@@ -16,7 +16,7 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProperty,
 )
-from qgis.PyQt.QtCore import QThread
+from qgis.PyQt.QtCore import QCoreApplication, QThread
 
 from ..core.progress import Progress
 from ..core.tiling import Workers
@@ -33,7 +33,7 @@ class Call:
         self.algorithm, self.parameters = algorithm, parameters
         self.context, self.feedback = context, feedback
         self.progress = Progress(
-            lambda share: feedback.setProgress(100 * share), feedback.pushInfo, feedback.isCanceled
+            lambda share: feedback.setProgress(100 * share), feedback.pushInfo, self._cancelled
         )
         limit = QgsApplication.maxThreads()
         self.workers = Workers(limit if limit > 0 else QThread.idealThreadCount())
@@ -75,6 +75,12 @@ class Call:
         if isinstance(value, str):
             return QgsProcessingUtils.mapLayerFromString(value, self.context)
         return value
+
+    def _cancelled(self) -> bool:
+        # With --json, qgis_process never looks at the event that Ctrl+C sends it.
+        if QgsApplication.platform() == "qgis_process":
+            QCoreApplication.processEvents()
+        return self.feedback.isCanceled()
 
     def warn(self, notes: Iterable[str]) -> None:
         for note in notes:

@@ -8,7 +8,7 @@ from . import method_settings, parameters, training_results
 from .base import Algorithm
 from .call import Call
 from .outputs import staged
-from .widgets import Parameter, advanced
+from .widgets import Made, Parameter, advanced
 
 PIXELS_AS_SLOW_AS_TRAINING = 30e6
 
@@ -38,7 +38,7 @@ class Classify(Algorithm):
             *method_settings.setting_parameters(),
             parameters.map_output(),
             parameters.report_output(),
-            *advanced(training_results.model_output(optional=True)),
+            *advanced(training_results.model_output(Made.ON_REQUEST)),
             *parameters.certainty_outputs(),
             *training_results.accuracy_outputs(),
         ]

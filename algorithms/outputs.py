@@ -10,6 +10,7 @@ from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsDataSourceUri,
     QgsFeature,
     QgsField,
     QgsFields,
@@ -18,10 +19,10 @@ from qgis.core import (
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
+    QgsProviderRegistry,
     QgsVectorLayer,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtCore import QVariant
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.errors import UserError
@@ -30,20 +31,21 @@ from ..core.raster_writer import check_format
 from ..core.staging import Staging
 from .call import Call
 
-FIELD_TYPES = {int: QVariant.Int, float: QVariant.Double, str: QVariant.String}
+FIELD_TYPES = {int: "integer", float: "double", str: "string"}
 SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".ods")
 # Such as memory:name or ogr:dbname=…, but not a Windows drive.
 PROVIDER_URI = re.compile(r"\w{2,}:")
 
 
 class Outputs:
-    """`paths` are where to write the file outputs that were asked for, by parameter."""
+    """`paths` are where to write the file outputs that were asked for. Others are skipped."""
 
     def __init__(self, call: Call, paths: dict[str, Path]) -> None:
         self.call, self.paths = call, paths
 
     def write_text(self, name: str, text: str) -> None:
-        self.paths[name].write_text(text, encoding="utf-8")
+        if name in self.paths:
+            self.paths[name].write_text(text, encoding="utf-8")
 
     def write_layer(
         self,
@@ -55,6 +57,8 @@ class Outputs:
         style: str = "",
     ) -> None:
         call, path = self.call, self.paths.get(name)
+        if not call.has(name):
+            return
         for_spreadsheet = path and path.suffix.lower() in SPREADSHEETS
         if for_spreadsheet:
             fields = _inert_fields(fields)
@@ -97,6 +101,7 @@ def staged(call: Call) -> Iterator[Outputs]:
     for parameter in algorithm.destinationParameterDefinitions():
         name, kind = parameter.name(), parameter.type()
         if kind == "sink" and not _is_file(call, name):
+            _check_not_an_input(call, name)
             continue
         read = (
             algorithm.parameterAsFileOutput
@@ -124,8 +129,18 @@ def make_fields(columns: Iterable[tuple[str, type]], first: Iterable[QgsField] =
     for name, kind in columns:
         taken = {"fid", *(each.lower() for each in fields.names())}
         names = (f"{name} {count}" if count > 1 else name for count in range(1, len(taken) + 2))
-        fields.append(QgsField(next(n for n in names if n.lower() not in taken), FIELD_TYPES[kind]))
+        fields.append(_field(next(each for each in names if each.lower() not in taken), kind))
     return fields
+
+
+def _field(name: str, kind: type) -> QgsField:
+    # QgsField takes a QVariant type in 3.22, and deprecates that in 3.38. This suits all versions.
+    template = QgsVectorLayer(f"None?field=template:{FIELD_TYPES[kind]}", "", "memory")
+    field = template.fields().at(0)
+    field.setName(name)
+    field.setLength(0)
+    field.setPrecision(0)
+    return field
 
 
 def _is_file(call: Call, name: str) -> bool:
@@ -133,6 +148,20 @@ def _is_file(call: Call, name: str) -> bool:
     given, value = call.parameters.get(name), str(call.plain(name) or "")
     appends = isinstance(given, QgsProcessingOutputLayerDefinition) and given.useRemapping()
     return bool(Path(value).suffix) and not (appends or PROVIDER_URI.match(value) or "|" in value)
+
+
+def _check_not_an_input(call: Call, name: str) -> None:
+    """A new layer may go into an input's GeoPackage, but not in place of that input."""
+    target = QgsDataSourceUri(str(call.plain(name)).removeprefix("ogr:"))
+    for parameter in call.algorithm.parameterDefinitions():
+        layer = call.layer(parameter.name()) if parameter.type() == "source" else None
+        if layer and target.table() and layer.providerType() == "ogr":
+            parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
+            same_file = Path(parts["path"]).resolve() == Path(target.database()).resolve()
+            stored = QgsProviderRegistry.instance().querySublayers(parts["path"])
+            tables = [parts.get("layerName") or each.name() for each in stored[:1]]
+            if same_file and target.table() in tables:
+                raise UserError(f"{name} would overwrite the input '{layer.name()}'. Rename it.")
 
 
 def _inert(value: Any) -> Any:

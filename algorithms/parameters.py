@@ -19,6 +19,7 @@ from .widgets import (
     HTML,
     POLYGONS,
     POLYGONS_OR_POINTS,
+    Made,
     Parameter,
     advanced,
     choice,
@@ -223,11 +224,15 @@ def certainty_outputs() -> list[Parameter]:
             "CONFIDENCE",
             "Confidence",
             "The margin between the two likeliest classes. Draw more labels where it is low.",
-            True,
+            Made.ON_REQUEST,
         ),
-        raster_output("PROBABILITIES", "Probabilities", "One named band for each class.", True),
+        raster_output(
+            "PROBABILITIES", "Probabilities", "One named band for each class.", Made.ON_REQUEST
+        ),
     )
 
 
 def report_output() -> Parameter:
-    return file_output("REPORT", "Report", "One HTML file that opens offline.", HTML)
+    return file_output(
+        "REPORT", "Report", "One HTML file that opens offline.", HTML, Made.UNLESS_SKIPPED
+    )

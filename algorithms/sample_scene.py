@@ -9,7 +9,7 @@ from . import parameters
 from .base import Algorithm
 from .call import Call
 from .outputs import make_fields, staged
-from .widgets import Parameter, layer_output, number, raster_output
+from .widgets import Made, Parameter, layer_output, number, raster_output
 
 COLUMNS = {"code": int, "name": str}
 
@@ -38,17 +38,21 @@ class MakeSampleScene(Algorithm):
             parameters.seed(),
             raster_output("OUTPUT", "Sample image", "Six bands of reflectance times 10,000."),
             layer_output(
-                "TRAINING", "Training polygons", "With the fields code and name.", polygons
+                "TRAINING",
+                "Training polygons",
+                "With the fields code and name.",
+                polygons,
+                Made.UNLESS_SKIPPED,
             ),
-            raster_output("DEM", "Elevation model", "Heights in metres."),
-            raster_output("TRUTH", "True map", "The class of every pixel."),
+            raster_output("DEM", "Elevation model", "Heights in metres.", Made.UNLESS_SKIPPED),
+            raster_output("TRUTH", "True map", "The class of every pixel.", Made.UNLESS_SKIPPED),
         ]
 
     def perform(self, call: Call) -> dict[str, Any]:
         sample = SampleScene.of(call.integer("SIZE"), call.integer("SIZE"), call.integer("SEED"))
         with staged(call) as outputs:
-            image, dem, truth = (outputs.paths[name] for name in ("OUTPUT", "DEM", "TRUTH"))
-            sample.write(image, dem, truth, call.workers, call.progress)
+            dem, truth = outputs.paths.get("DEM"), outputs.paths.get("TRUTH")
+            sample.write(outputs.paths["OUTPUT"], dem, truth, call.workers, call.progress)
             rows = []
             for feature in sample.labels().features:
                 rows.append(((feature.label, feature.name), QgsGeometry()))

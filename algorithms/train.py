@@ -7,7 +7,7 @@ from . import method_settings, parameters, training_results
 from .base import Algorithm
 from .call import Call
 from .outputs import staged
-from .widgets import Parameter
+from .widgets import Made, Parameter
 
 
 class Train(Algorithm):
@@ -29,7 +29,7 @@ class Train(Algorithm):
             *parameters.training_options(),
             *parameters.validation(),
             *method_settings.setting_parameters(),
-            training_results.model_output(optional=False),
+            training_results.model_output(Made.ALWAYS),
             parameters.report_output(),
             *training_results.accuracy_outputs(),
         ]

@@ -14,25 +14,25 @@ from ..core.training import Training
 from .method_settings import other_settings
 from .outputs import Outputs
 from .record import record
-from .widgets import JSON, Parameter, advanced, file_output, layer_output
+from .widgets import JSON, Made, Parameter, advanced, file_output, layer_output
 
 NUMBERS = {"OVERALL_ACCURACY": "Overall accuracy", "KAPPA": "Kappa", "MACRO_F1": "Macro-F1"}
 
 
-def model_output(optional: bool) -> Parameter:
-    return file_output("MODEL", "Model", "For 'Predict land cover with a model'.", JSON, optional)
+def model_output(made: Made) -> Parameter:
+    return file_output("MODEL", "Model", "For 'Predict land cover with a model'.", JSON, made)
 
 
 def accuracy_outputs() -> list[Parameter]:
     table = QgsProcessing.SourceType.TypeVector
     return advanced(
-        file_output("METRICS", "Metrics", "The report's figures as JSON.", JSON, True),
+        file_output("METRICS", "Metrics", "The report's figures as JSON.", JSON, Made.ON_REQUEST),
         layer_output(
             "MATRIX",
             "Confusion matrix",
             "A row for each map class, and a column for each reference class.",
             table,
-            True,
+            Made.ON_REQUEST,
         ),
     )
 
@@ -45,12 +45,10 @@ def write_results(
     call.progress.say(training_result(training))
     if "MODEL" in outputs.paths:
         save_model(training.model, outputs.paths["MODEL"])
-    if "METRICS" in outputs.paths:
-        outputs.write_text("METRICS", metrics_json(training, mapped))
-    if call.has("MATRIX"):
-        columns = [("code", int), ("map", str), *((name, int) for name in legend.names)]
-        rows = zip(legend.codes, legend.names, *confusion.matrix.T.tolist())
-        outputs.write_table("MATRIX", columns, rows)
+    outputs.write_text("METRICS", metrics_json(training, mapped))
+    columns = [("code", int), ("map", str), *((name, int) for name in legend.names)]
+    rows = zip(legend.codes, legend.names, *confusion.matrix.T.tolist())
+    outputs.write_table("MATRIX", columns, rows)
     run = record(call, other_settings(training.method))
     outputs.write_text("REPORT", classification_report(training, mapped, run))
     return numbers(confusion)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import Any
 
 from qgis.core import (
@@ -23,6 +24,14 @@ from qgis.PyQt.QtCore import QCoreApplication
 POLYGONS = [QgsProcessing.SourceType.TypeVectorPolygon]
 POLYGONS_OR_POINTS = [*POLYGONS, QgsProcessing.SourceType.TypeVectorPoint]
 HTML, JSON = "HTML files (*.html)", "JSON files (*.json)"
+
+
+class Made(Enum):
+    """When an output is made."""
+
+    ALWAYS = auto()
+    UNLESS_SKIPPED = auto()
+    ON_REQUEST = auto()
 
 
 def tr(text: str) -> str:
@@ -101,32 +110,18 @@ def number(
     )
 
 
-def raster_output(name: str, label: str, tip: str, optional: bool = False) -> Parameter:
-    return _output(QgsProcessingParameterRasterDestination, name, label, tip, optional)
+def raster_output(name: str, label: str, tip: str, made: Made = Made.ALWAYS) -> Parameter:
+    return _output(QgsProcessingParameterRasterDestination, name, label, tip, made)
 
 
-def file_output(name: str, label: str, tip: str, kind: str, optional: bool = False) -> Parameter:
-    return _output(
-        QgsProcessingParameterFileDestination, name, label, tip, optional, fileFilter=kind
-    )
+def file_output(name: str, label: str, tip: str, kind: str, made: Made = Made.ALWAYS) -> Parameter:
+    return _output(QgsProcessingParameterFileDestination, name, label, tip, made, fileFilter=kind)
 
 
-def layer_output(name: str, label: str, tip: str, kind: Any, optional: bool = False) -> Parameter:
-    return _output(QgsProcessingParameterFeatureSink, name, label, tip, optional, type=kind)
+def layer_output(name: str, label: str, tip: str, kind: Any, made: Made = Made.ALWAYS) -> Parameter:
+    return _output(QgsProcessingParameterFeatureSink, name, label, tip, made, type=kind)
 
 
-def _output(
-    kind: type, name: str, label: str, tip: str, optional: bool, **options: Any
-) -> Parameter:
-    """An optional output is made only on request. Any other is temporary unless it is named."""
-    default = None if optional else QgsProcessing.TEMPORARY_OUTPUT
-    return define(
-        kind,
-        name,
-        label,
-        tip,
-        defaultValue=default,
-        optional=optional,
-        createByDefault=not optional,
-        **options,
-    )
+def _output(kind: type, name: str, label: str, tip: str, made: Made, **options: Any) -> Parameter:
+    options |= {"optional": made is not Made.ALWAYS, "createByDefault": made is not Made.ON_REQUEST}
+    return define(kind, name, label, tip, **options)

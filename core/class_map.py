@@ -145,7 +145,9 @@ def _legend(raster: Raster, present: set[int], style: Style) -> Legend:
     dataset = raster.source.open()
     band = dataset.GetRasterBand(raster.bands[0].number)
     names = {code: name for code, (name, _) in style.items()}
-    stored = [*enumerate(band.GetCategoryNames() or ()), *_attribute_names(band.GetDefaultRAT())]
+    # The table first: asking for it is what makes GDAL read a GeoTIFF's category names.
+    in_table = _attribute_names(band.GetDefaultRAT())
+    stored = [*enumerate(band.GetCategoryNames() or ()), *in_table]
     names.update({code: name for code, name in stored if name.strip()})
     names = {code: clean_name(name) for code, name in names.items()}
     named = {code for code, name in names.items() if name and name != str(code)}

@@ -19,7 +19,7 @@ SMOOTHING_PASSES = 2
 SMOOTHING_MARGIN = SMOOTHING_PASSES * (SMOOTHING_SIDE // 2)
 SURE = 0.9
 # The neighbours' posteriors count the priors again, to the cost of rare classes. This offsets that.
-PRIOR_DISCOUNT = 0.15
+PRIOR_DISCOUNT = 0.1
 
 
 def box_sum(layer: Array, width: int, side: int, out: Array) -> Array:

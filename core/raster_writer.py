@@ -27,7 +27,7 @@ ANY_TYPE = ("uint8", "uint16", "int16", "uint32", "int32", "float32")
 FORMATS = {
     ".tif": ("GTiff", [], ANY_TYPE),
     ".tiff": ("GTiff", [], ANY_TYPE),
-    ".img": ("HFA", ["COMPRESSED=YES"], ANY_TYPE),
+    ".img": ("HFA", ["COMPRESSED=YES"], ("uint8", "uint16", "float32")),
     ".dat": ("ENVI", ["SUFFIX=ADD"], ANY_TYPE),
     ".bsq": ("ENVI", ["SUFFIX=ADD"], ANY_TYPE),
     ".png": ("PNG", [], ("uint8", "uint16")),
@@ -153,31 +153,39 @@ class RasterWriter:
             if self.content.nodata is not None:
                 dataset.GetRasterBand(number).SetNoDataValue(float(self.content.nodata))
         if self.content.legend:
-            _attach_legend(dataset.GetRasterBand(1), self.content.legend)
+            _attach_legend(dataset.GetRasterBand(1), self.content.legend, self._driver == "HFA")
 
     def _convert(self) -> None:
         with self._writing():
             driver = gdal.GetDriverByName(self._driver)
             driver.CreateCopy(str(self.path), gdal.Open(str(self._tiff)), options=self._options)
             gdal.GetDriverByName("GTiff").Delete(str(self._tiff))
+            if self._driver == "GPKG" and self.content.legend:  # which leaves the names behind
+                copy = gdal.Open(str(self.path))
+                _attach_legend(copy.GetRasterBand(1), self.content.legend, row_by_code=False)
+                del copy
 
 
-def _attach_legend(band: gdal.Band, legend: Legend) -> None:
+def _attach_legend(band: gdal.Band, legend: Legend, row_by_code: bool) -> None:
+    """Erdas Imagine needs `row_by_code`, since its attribute table is also its colour table."""
     table = gdal.RasterAttributeTable()
     table.CreateColumn("Value", gdal.GFT_Integer, gdal.GFU_MinMax)
     table.CreateColumn("Class", gdal.GFT_String, gdal.GFU_Name)
     for name, usage in (("Red", gdal.GFU_Red), ("Green", gdal.GFU_Green), ("Blue", gdal.GFU_Blue)):
         table.CreateColumn(name, gdal.GFT_Integer, usage)
-    for row, (code, name, colour) in enumerate(zip(legend.codes, legend.names, legend.colours)):
+    classes = dict(zip(legend.codes, zip(legend.names, legend.colours)))
+    every_code = range(max(legend.codes) + 1)
+    for row, code in enumerate(every_code if row_by_code else legend.codes):
+        name, colour = classes.get(code, ("", "#000000"))
         table.SetValueAsInt(row, 0, code)
         table.SetValueAsString(row, 1, name)
         for column, level in enumerate(rgb(colour), 2):
             table.SetValueAsInt(row, column, level)
-    band.SetDefaultRAT(table)
     if band.DataType == gdal.GDT_Byte:
-        colours, names = gdal.ColorTable(), [""] * (max(legend.codes) + 1)
-        for code, name, colour in zip(legend.codes, legend.names, legend.colours):
-            colours.SetColorEntry(code, (*rgb(colour), 255))
-            names[code] = name
-        band.SetColorTable(colours)
-        band.SetCategoryNames(names)
+        if band.GetColorTable() is None:
+            colours = gdal.ColorTable()
+            for code, colour in zip(legend.codes, legend.colours):
+                colours.SetColorEntry(code, (*rgb(colour), 255))
+            band.SetColorTable(colours)
+        band.SetCategoryNames([classes[code][0] if code in classes else "" for code in every_code])
+    band.SetDefaultRAT(table)

@@ -15,7 +15,7 @@ from .labels import Labels
 from .legend import Legend, classify_labels, match_labels
 from .methods import Method, TrainingSet
 from .methods.mlp import TwoPhaseMLP
-from .neighbourhood import blend_texture
+from .neighbourhood import TEXTURE_SIDE, blend_texture
 from .pixels import Pixels, covered, labelled_pixels, scatter
 from .priors import Priors
 from .progress import Progress
@@ -148,7 +148,9 @@ class Study:
         data = data.subset(np.concatenate([chosen, rng.choice(chosen, edges)]))
         texture = data.features[self.recipe.texture_rows, len(chosen) :]
         other = self.features[self.recipe.texture_rows, beside]
-        texture[:] = blend_texture(texture, other, rng.uniform(0.1, 1, edges))
+        # A patch of any width from one pixel to the whole window covers the square of that share.
+        shares = rng.uniform(1 / TEXTURE_SIDE, 1, edges) ** 2
+        texture[:] = blend_texture(texture, other, shares)
         return data, counts / counts.sum()
 
 

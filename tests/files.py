@@ -50,7 +50,9 @@ def read_names(path):
     dataset = gdal.Open(str(path))
     table = dataset.GetRasterBand(1).GetDefaultRAT()
     rows = range(table.GetRowCount())
-    names = {table.GetValueAsInt(row, 0): table.GetValueAsString(row, 1) for row in rows}
+    columns = [table.GetNameOfCol(at) for at in range(table.GetColumnCount())]
+    value, name = columns.index("Value"), columns.index("Class")
+    names = {table.GetValueAsInt(row, value): table.GetValueAsString(row, name) for row in rows}
     return np.vectorize(lambda code: names.get(code, ""), [object])(dataset.ReadAsArray())
 
 

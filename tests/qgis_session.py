@@ -36,7 +36,7 @@ def start():
     return application, plugin
 
 
-def run(algorithm, feedback=None, context=None, **parameters):
+def run(algorithm, feedback=None, context=None, is_child=False, **parameters):
     """The results of processing.run, with the log under the key "log"."""
     start()
     import processing
@@ -45,7 +45,9 @@ def run(algorithm, feedback=None, context=None, **parameters):
     feedback = feedback or QgsProcessingFeedback()
     plain = {name: _plain(value) for name, value in parameters.items()}
     name = algorithm if ":" in algorithm else f"neural_landcover:{algorithm}"
-    results = processing.run(name, plain, feedback=feedback, context=context)
+    results = processing.run(
+        name, plain, feedback=feedback, context=context, is_child_algorithm=is_child
+    )
     return {**results, "log": feedback.textLog()}
 
 

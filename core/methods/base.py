@@ -10,6 +10,9 @@ import numpy as np
 from ..arrays import Array, fair_cap, ranks_within
 from ..progress import Progress
 
+FLATTENING = 0.75
+LEAST_WEIGHT = 0.05
+
 
 @dataclass(frozen=True)
 class TrainingSet:
@@ -39,10 +42,14 @@ class TrainingSet:
         return TrainingSet(self.features[:, chosen], self.classes[chosen], self.groups[chosen])
 
     def draw(self, size: int, rng: np.random.Generator) -> tuple[TrainingSet, Array]:
-        """At most `size` samples, sparing small classes, and weights that restore the shares."""
+        """At most `size` samples, sparing small classes, and their weights.
+
+        The weights give a class its share again, but flattened, or a rare one would never win.
+        """
         ranks = ranks_within(self.classes, rng.random(len(self.classes)))
         drawn = self.subset(ranks < fair_cap(self.counts, size))
-        weights = (self.counts / drawn.counts)[drawn.classes]
+        shares = self.counts**FLATTENING
+        weights = (np.maximum(shares, LEAST_WEIGHT * shares.mean()) / drawn.counts)[drawn.classes]
         return drawn, weights / weights.mean()
 
 

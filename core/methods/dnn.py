@@ -16,16 +16,16 @@ from .lda import discriminant_axes, discriminants
 SAMPLES = 12000
 MEMBER_SAMPLES = 4000
 DIMENSIONS = 40
+SAMPLES_PER_DIMENSION = 8
 MOST_NODES = 84  # so that a network's regions can be numbered in a byte
 MOST_NETWORKS = 32
 NEVER = 1e30
 JITTER = 0.05
-SHARE_IN_VIEW = 0.6
+SHARE_IN_VIEW = 0.8
 LEAST_USE = 0.015
-RARE_CLASS_WEIGHT = 0.3
 DOUBT = 0.03
-VOTE_GAIN = 1.5
-FISHER_GAIN = 0.2
+VOTE_GAIN = 1.3
+FISHER_GAIN = 0.12
 FISHER_REACH = 2.0
 
 
@@ -122,8 +122,6 @@ class DiscriminantNetwork:
         transform = _reducer(data)
         data, weights = data.draw(SAMPLES, rng)
         values = transform @ data.features
-        weights /= np.bincount(data.classes, weights)[data.classes] ** RARE_CLASS_WEIGHT
-        weights /= weights.mean()
         members = np.eye(len(data.counts))[data.classes] * weights[:, None]
         limit = min(self.node_limit, MOST_NODES)
         # Independent samples bear more networks and finer nodes. More pixels of a polygon do not.
@@ -146,11 +144,12 @@ class DiscriminantNetwork:
 def _reducer(data: TrainingSet) -> Array:
     """Standardises. Of many features, keeps the discriminant axes and the main principal axes."""
     standard = standardiser(data.features)
-    if len(standard) <= DIMENSIONS:
+    dimensions = np.clip(len(data.classes) // SAMPLES_PER_DIMENSION, 4, DIMENSIONS)
+    if len(standard) <= dimensions:
         return standard
     values = standard @ data.features
-    apart = discriminant_axes(values, data.classes)[: DIMENSIONS // 2]
-    axes = np.vstack([apart, principal_axes(values)[1]])[:DIMENSIONS]
+    apart = discriminant_axes(values, data.classes)[: dimensions // 2]
+    axes = np.vstack([apart, principal_axes(values)[1]])[:dimensions]
     spread = (axes @ values).std(axis=1)
     return axes @ standard / np.maximum(spread, 1e-3)[:, None]
 
@@ -185,8 +184,8 @@ def _assemble(networks: list[Region], fisher: Array, transform: Array) -> Commit
         directions, thresholds = [np.zeros(transform.shape[1])], [[NEVER, NEVER]]
         cuts, votes = [0], [np.zeros((3, class_count))]
     weighed = np.array(votes) * VOTE_GAIN / cuts.count(0)
-    arrays = (np.array(each, np.float32) for each in (directions, thresholds, cuts, weighed))
-    return Committee(*arrays, fisher=fold_into(fisher * FISHER_GAIN, transform))
+    arrays = (directions, thresholds, cuts, weighed, fold_into(fisher * FISHER_GAIN, transform))
+    return Committee(*(np.array(each, np.float32) for each in arrays))
 
 
 def _history(networks: list[Region], curves: list[list[float]]) -> History:

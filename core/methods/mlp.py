@@ -14,11 +14,11 @@ from .base import History, TrainingSet, fold_into, principal_axes, standardiser,
 BATCH = 128
 LEARNING_RATE = 0.01
 WEIGHT_DECAY = 1.5e-5
-INPUT_NOISE = 0.1
+INPUT_NOISE = 0.07
 PHASE_1_BUDGET = 0.8
 STEPS_BETWEEN_CHECKS = 50
 SAMPLES_CHECKED = 2000
-WHITENING_RIDGE = 1.2
+WHITENING_RIDGE = 1.0
 
 
 def _limits(length: int) -> Array:

@@ -19,8 +19,7 @@ MOST_CANDIDATES = 1400
 CANDIDATES_PER_CLASS = 8
 TRIAL_CANDIDATES = 500
 DIMENSIONS = 40
-DISCRIMINANT_SHARE = 0.3
-RARE_CLASS_WEIGHT = 0.25
+DISCRIMINANT_SHARE = 0.45
 WIDTHS = (1.6, 1.0, 0.65, 0.45, 0.3)
 USUAL_WIDTH = 0.5
 PULL_TO_USUAL = 3.0
@@ -28,10 +27,10 @@ RIDGES = (1e-4, 1e-5)
 # Held-out error is this uncertain, over the root of the number of polygons.
 RELATIVE_NOISE = 0.1
 NEGLIGIBLE_ERROR = 0.0002
-FEWEST_CENTRES = 12
+FEWEST_CENTRES = 20
 GROUPS_FOR_ONE_TRIAL = 300
 # Outputs aim at 0 and 1. This puts them on the scale of log-probabilities.
-SCORE_GAIN = 6.0
+SCORE_GAIN = 7.0
 
 
 @dataclass(frozen=True)
@@ -90,8 +89,6 @@ class ModifiedRBF:
         # Independent samples bear more centres. More pixels of the same polygons do not.
         evidence = np.sqrt(data.group_count)
         data, weights = data.draw(SAMPLES, rng)
-        # Unweighted, least squares gives a rare class's module outputs too small to ever win.
-        weights /= np.bincount(data.classes, weights)[data.classes] ** RARE_CLASS_WEIGHT
         points = transform @ data.features
         targets = np.eye(len(data.counts))[data.classes].T
         # Classes take turns, so that a rare one has candidates however short the list is cut.
@@ -220,7 +217,7 @@ def _thirds(data: TrainingSet, rng: np.random.Generator) -> list[Array]:
         groups = np.unique(data.groups[members], return_inverse=True)[1]
         if not groups.any():
             groups = np.arange(len(members))
-        thirds[members] = (rng.permutation(groups.max() + 1)[groups] + index) % 3
+        thirds[members] = rng.permutation(groups.max() + 1)[groups] % 3
     parts = [thirds == third for third in np.unique(thirds[thirds >= 0])]
     # With one sample a class there is nothing to spare, and the trial scores what it fits.
     return parts[: 1 if data.group_count >= GROUPS_FOR_ONE_TRIAL else 3] or [thirds < 0]

@@ -1,0 +1,118 @@
+"""`reference_points` and `assess`."""
+
+import numpy as np
+import pytest
+from osgeo import ogr
+from qgis.core import QgsPalettedRasterRenderer, QgsProcessingException, QgsRasterLayer
+from qgis.PyQt.QtGui import QColor
+
+from tests.farm import GRID, NAMES, TRUTH
+from tests.files import point, read_vector, utm_grid
+from tests.qgis_session import run
+
+
+def areas(farm, class_map, reference, field="class"):
+    results = run(
+        "assess", INPUT=class_map, REFERENCE=reference, CLASS_FIELD=field, AREAS=farm.path(".gpkg")
+    )
+    table = [row for _, row in read_vector(results["AREAS"])]
+    return results, np.array([(row["area_ha"], row["ci95_ha"]) for row in table], float), table
+
+
+def draw(farm, class_map, grid=GRID, **options):
+    """Rows of (pixel, fields)."""
+    path = run("reference_points", INPUT=class_map, OUTPUT=farm.path(".gpkg"), **options)["OUTPUT"]
+    points = [(ogr.CreateGeometryFromWkt(wkt), row) for wkt, row in read_vector(path)]
+    return [(tuple(map(int, grid.to_pixels(p.GetX(), p.GetY())))[::-1], row) for p, row in points]
+
+
+def test_the_worked_example_of_olofsson_et_al(farm):
+    grid, pixels = utm_grid(2500, 4000, 30.0), [200_000, 150_000, 3_200_000, 6_450_000]
+    counts = [[66, 0, 5, 4], [0, 55, 8, 12], [1, 0, 153, 11], [2, 1, 9, 313]]
+    class_map = farm.raster(np.repeat(np.uint8([1, 2, 3, 4]), pixels).reshape(4000, 2500), grid)
+    rows = [
+        (point(grid, row, col), {"class": int(true)})
+        for row, own in zip((0, 100, 200, 2000), counts)
+        for col, true in enumerate(np.repeat([1, 2, 3, 4], own))
+    ]
+    results, found, table = areas(farm, class_map, farm.vector(rows))
+    published = [(21_158, 6_158), (11_686, 3_756), (285_770, 15_510), (581_386, 16_282)]
+    np.testing.assert_allclose(found, published, rtol=2e-4)
+    assert results["OVERALL_ACCURACY"] == pytest.approx(0.947, abs=5e-4)
+    assert list(table[0]) == ["code", "name", "area_ha", "ci95_ha"]
+    assert "assumed to be random" in results["log"]
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32])
+def test_points_are_distinct_lie_in_their_strata_and_weigh_the_map(farm, dtype):
+    grid = utm_grid(1100, 700)
+    codes = np.random.default_rng(0).choice([0, 3, 9, 200], (700, 1100), p=[0.2, 0.001, 0.299, 0.5])
+    class_map = farm.raster(codes.astype(dtype), grid, nodata=0, options=["TILED=YES"])
+    sample = draw(farm, class_map, grid, SAMPLE_SIZE=840, MIN_PER_CLASS=40)
+    assert len({pixel for pixel, _ in sample}) == 840
+    assert all(codes[pixel] == row["stratum"] and row["reference"] is None for pixel, row in sample)
+    strata, weights = np.array([(row["stratum"], row["weight"]) for _, row in sample]).T
+    assert np.count_nonzero(strata == 3) == 40
+    np.testing.assert_allclose(
+        np.bincount(strata.astype(int), weights)[1:], np.bincount(codes.ravel())[1:] / 100
+    )
+    assert np.mean([pixel for pixel, _ in sample], axis=0) == pytest.approx((350, 550), rel=0.08)
+
+
+def test_a_target_standard_error_sets_the_size(farm, clean):
+    assert len(draw(farm, clean["OUTPUT"], TARGET_SE=0.02)) == 400
+    with pytest.raises(QgsProcessingException, match="not a class map"):
+        draw(farm, farm.image)
+
+
+@pytest.mark.parametrize("labelled", [1, 0.5])
+def test_points_drawn_for_an_earlier_map_estimate_the_true_areas_of_a_later_one(farm, labelled):
+    columns = np.indices(TRUTH.shape)[1]
+    earlier, later = (
+        farm.raster(np.digitize(columns, cuts).astype(np.uint8) + 1) for cuts in ([4, 70], [40, 50])
+    )
+    sample = draw(farm, earlier, SAMPLE_SIZE=900, MIN_PER_CLASS=300)
+    rows = [
+        (
+            point(GRID, *pixel),
+            row
+            | {
+                "reference": str(TRUTH[pixel] + 1)
+                if row["stratum"] != 2 or at < labelled * 900
+                else None
+            },
+        )
+        for at, (pixel, row) in enumerate(sample)
+    ]
+    results, found, _ = areas(farm, later, farm.vector(rows), "reference")
+    assert "drawn for another map" in results["log"]
+    assert (np.abs(found[:, 0] - 18) < 1.5 * found[:, 1]).all() and found[:, 1].max() < 3.5
+
+
+def test_polygons_get_pixel_counts_and_no_intervals(farm, clean):
+    results, found, table = areas(farm, clean["OUTPUT"], farm.labels)
+    assert np.isnan(found[:, 1]).all() and found[:, 0] == pytest.approx([18] * 3, rel=0.02)
+    assert (
+        tuple(row["name"] for row in table) == NAMES
+        and "not a probability sample" in results["log"]
+    )
+
+
+def test_names_come_from_the_layers_style_when_the_file_has_none(farm):
+    layer = QgsRasterLayer(str(farm.raster((TRUTH * 10).astype(np.uint8))))
+    with pytest.raises(QgsProcessingException, match=r"No value.*'crop'.*codes 0, 10, 20"):
+        areas(farm, layer, farm.labels)
+    classes = [QgsPalettedRasterRenderer.Class(10 * k, QColor("red"), NAMES[k]) for k in range(3)]
+    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
+    assert areas(farm, layer, farm.labels)[0]["KAPPA"] == 1
+
+
+def test_a_class_with_no_points_is_left_out_of_the_estimates_with_a_note(farm, clean):
+    rows = [
+        (point(GRID, row, col), {"class": NAMES[col // 30]}) for row in (5, 9) for col in (5, 45)
+    ]
+    results, found, _ = areas(farm, clean["OUTPUT"], farm.vector(rows))
+    assert (
+        found[:, 0] == pytest.approx([18, 18, 0], rel=0.02)
+        and "No point lies on 'water'" in results["log"]
+    )

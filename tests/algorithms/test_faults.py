@@ -1,0 +1,165 @@
+"""Whatever goes wrong, earlier outputs stay byte for byte as they were."""
+
+import os
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from osgeo import gdal
+from qgis.core import QgsProcessingException, QgsProcessingFeedback, QgsRasterLayer
+
+from tests import farm as tidy
+from tests.qgis_session import command, run
+
+
+def contents(folder):
+    return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture
+def earlier(farm):
+    """A job whose outputs exist already, their folder, and what is in it."""
+    folder = farm.folder / "out"
+    folder.mkdir()
+    names = {
+        "OUTPUT": "map.tif",
+        "REPORT": "report.html",
+        "MODEL": "model.json",
+        "MATRIX": "matrix.csv",
+    }
+    job = farm.job(METHOD=1, **{key: folder / name for key, name in names.items()})
+    run("classify", **job)
+    return job | {"SEED": 1, "PROBABILITIES": folder / "odds.tif"}, folder, contents(folder)
+
+
+def large_image(farm, side=1500):
+    values = np.tile(tidy.values(noise=600), (side // tidy.HEIGHT, side // tidy.WIDTH))
+    return farm.raster(values, options=["TILED=YES"])
+
+
+def assert_fails_cleanly(process, message, folder, before):
+    said = "".join(process.communicate())
+    assert process.returncode != 0 and message in said and "Traceback" not in said, said
+    assert contents(folder) == before
+
+
+def start(job, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command("classify", **job), **pipes, **options)
+
+
+def test_a_truncated_raster(farm, earlier):
+    job, folder, before = earlier
+    image = farm.path(".tif")
+    gdal.Translate(str(image), str(large_image(farm)), creationOptions=["TILED=YES"])
+    os.truncate(image, image.stat().st_size * 9 // 10)
+    assert_fails_cleanly(start(job | {"INPUT": image}), "truncated", folder, before)
+
+
+@pytest.mark.parametrize("room", [0, 2000, 20_000, 40_000])
+def test_a_full_disk_at_any_stage(farm, earlier, room):
+    """The system refuses to let any file grow past `room` bytes."""
+    job, folder, before = earlier
+    job |= {"INPUT": farm.raster(np.tile(tidy.values(noise=600), (2, 2)))}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(QgsProcessingException, match="cannot be written") as failure:
+            run("classify", **job)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert contents(folder) == before and "Traceback" not in str(failure.value)
+
+
+def test_a_full_disk_exits_non_zero(farm, earlier):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000,) * 2)
+
+    job, folder, before = earlier
+    process = start(job | {"INPUT": large_image(farm)}, preexec_fn=limit)
+    assert_fails_cleanly(process, "cannot be written", folder, before)
+
+
+@pytest.mark.parametrize("percent", [5, 50, 95])
+def test_a_cancel_at_any_stage(farm, earlier, percent):
+    job, folder, before = earlier
+    feedback = QgsProcessingFeedback()
+    feedback.progressChanged.connect(lambda done: done >= percent and feedback.cancel())
+    with pytest.raises(QgsProcessingException, match="Cancelled"):
+        run("classify", feedback, **job | {"INPUT": large_image(farm)})
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL], ids=["cancel", "kill -9"])
+def test_a_signal_while_mapping(farm, earlier, sent):
+    job, folder, before = earlier
+    process = start(job | {"INPUT": large_image(farm, 3000)})
+    while process.poll() is None and not any(folder.glob("**/odds.tif")):
+        time.sleep(0.01)
+    process.send_signal(sent)
+    if sent == signal.SIGINT:
+        assert_fails_cleanly(process, "Cancelled", folder, before)
+    else:
+        process.communicate()
+        files = {name: content for name, content in contents(folder).items() if content}
+        assert process.returncode == -sent and files == before
+
+
+@pytest.mark.parametrize("folder", ["/proc", "/no/such/folder"])
+def test_a_folder_that_cannot_be_written_to(earlier, folder):
+    job, others, before = earlier
+    with pytest.raises(QgsProcessingException, match="cannot be written"):
+        run("classify", **job | {"REPORT": f"{folder}/report.html"})
+    assert contents(others) == before
+
+
+def test_an_output_that_is_an_input_or_another_output_is_refused(farm, clean):
+    vrt, link, style = farm.path(".vrt"), farm.path(".tif"), farm.labels.with_suffix(".qml")
+    gdal.BuildVRT(str(vrt), [str(farm.image)])
+    link.symlink_to(farm.image)
+    style.write_text("<qgis/>")
+    table = f"ogr:dbname='{farm.labels}' table=\"labels\" (geom)"
+    before, other = contents(farm.folder), farm.path(".tif")
+    jobs = [
+        ("classify", farm.job(OUTPUT=link)),
+        ("classify", farm.job(INPUT=vrt, OUTPUT=farm.image)),
+        ("classify", farm.job(OUTPUT=other, CONFIDENCE=other)),
+        ("classify", farm.job(OUTPUT=style.with_suffix(".tif"))),
+        ("classify", farm.job(MATRIX=farm.labels)),
+        ("train", farm.job(MODEL=other.with_suffix(".json"), METRICS=other.with_suffix(".json"))),
+        ("check_training", farm.job(OUTPUT=farm.labels)),
+        ("check_training", farm.job(OUTPUT=table)),
+        ("predict", {"INPUT": farm.image, "MODEL": clean["MODEL"], "OUTPUT": farm.image}),
+        (
+            "assess",
+            {
+                "INPUT": clean["OUTPUT"],
+                "REFERENCE": farm.labels,
+                "CLASS_FIELD": "class",
+                "AREAS": farm.labels,
+            },
+        ),
+    ]
+    for algorithm, parameters in jobs:
+        with pytest.raises(QgsProcessingException, match="would overwrite"):
+            run(algorithm, **parameters)
+    assert contents(farm.folder) == before
+
+
+def test_overwriting_a_map_takes_its_statistics_overviews_and_style(farm):
+    path = farm.classify()["OUTPUT"]
+    dataset = gdal.Open(path)
+    dataset.GetRasterBand(1).ComputeStatistics(False)
+    dataset.BuildOverviews("NEAREST", [2])
+    del dataset
+    assert Path(f"{path}.ovr").exists()
+    farm.classify(TRAINING=farm.vector(tidy.rows((7, 8, 9))), OUTPUT=path)
+    info = gdal.Info(path)
+    assert "Overviews" not in info and "STATISTICS" not in info and "forest" not in info
+    layer = QgsRasterLayer(path)
+    assert [each.value for each in layer.renderer().classes()] == [7, 8, 9]

@@ -1,0 +1,113 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from qgis.core import QgsProcessingException
+
+from tests import farm as tidy
+from tests.farm import BANDS, GRID
+from tests.files import box
+from tests.qgis_session import run
+
+
+@pytest.mark.parametrize("method", range(3))
+def test_a_saved_model_gives_the_very_map_that_classify_gave(farm, method):
+    layers = {
+        "INPUT": farm.raster(tidy.values(noise=900)),
+        "DEM": farm.raster(tidy.values(seed=1)[0] / 50),
+    }
+    job = layers | {"METHOD": method, "PRIORS": 2 - method, "BANDS": [1, 3, 4]}
+    classified = farm.classify(**job, MODEL=farm.path(".json"))
+    trained = run("train", **farm.job(**job))["MODEL"]
+    assert Path(trained).read_bytes() == Path(classified["MODEL"]).read_bytes()
+    assert (farm.predict(trained, **layers).codes == classified.codes).all()
+
+
+def test_a_masked_run_equals_the_full_map_inside_the_mask(farm, clean):
+    image = farm.raster(np.tile(tidy.values(noise=600), (10, 7)), options=["TILED=YES"])
+    inside = np.zeros((600, 630), bool)
+    inside[490:530, 500:520] = inside[3:9, 20:40] = True
+    mask = farm.vector(
+        [(box(GRID, *place), {"id": 1}) for place in ((490, 500, 40, 20), (3, 20, 6, 20))]
+    )
+    full, masked = (
+        farm.predict(clean["MODEL"], INPUT=image, MASK=each).codes for each in (None, mask)
+    )
+    assert (masked == full * inside).all() and full.all()
+
+
+def test_bands_in_another_order_are_matched_by_name(farm, clean):
+    outcome = farm.predict(
+        clean["MODEL"], INPUT=farm.raster(tidy.values()[::-1], names=BANDS[::-1])
+    )
+    assert (outcome.codes == clean.codes).all() and "matched by name" in outcome["log"]
+
+
+def test_other_bands_or_a_missing_layer_are_refused_with_what_is_expected(farm, clean):
+    with pytest.raises(
+        QgsProcessingException, match=r"expects .*4 bands: blue, green, red, nir.*3 bands"
+    ):
+        farm.predict(clean["MODEL"], INPUT=farm.raster(tidy.values()[:3]))
+    model = run("train", **farm.job(DEM=farm.image, METHOD=1))["MODEL"]
+    with pytest.raises(QgsProcessingException, match=r"expects .*a DEM\. It was given"):
+        farm.predict(model)
+
+
+@pytest.mark.parametrize(
+    ("scale", "offset", "named"),
+    [
+        (1, [0, 0, 0, 4000], r"band 4 (nir)'."),
+        (1, [1000] * 4, "band 1 (blue)"),
+        (1e-4, [0] * 4, "band 2"),
+    ],
+)
+def test_shifted_values_get_a_warning_that_names_the_bands(farm, clean, scale, offset, named):
+    values = tidy.values() * scale + np.reshape(offset, (4, 1, 1))
+    outcome = farm.predict(clean["MODEL"], INPUT=farm.raster(values, names=BANDS))
+    assert outcome["UNFAMILIAR_SHARE"] > 0.5 and named in outcome["log"]
+    assert f"{outcome['UNFAMILIAR_SHARE']:.0%} of the pixels are unlike" in outcome["log"]
+
+
+def test_another_pixel_size_gets_a_warning_only_with_context(farm, clean):
+    coarse = farm.raster(tidy.values(seed=1), replace(GRID, transform=(5e5, 30, 0, 5e6, 0, -30)))
+    log = farm.predict(clean["MODEL"], INPUT=coarse)["log"]
+    assert "pixel size is 30 m" in log and "unlike" not in log
+    per_pixel = run("train", **farm.job(CONTEXT=1, METHOD=1))["MODEL"]
+    assert "pixel size" not in farm.predict(per_pixel, INPUT=coarse)["log"]
+
+
+def edited(key, value):
+    def edit(text):
+        document = json.loads(text)
+        (document["weights"] if key in document["weights"] else document)[key] = value
+        return json.dumps(document)
+
+    return edit
+
+
+DAMAGED = {
+    "truncated": lambda text: text[:500],
+    "not a Neural Land Cover model": lambda _: '{"type": "FeatureCollection"}',
+    "not a model": lambda _: "cos\nsystem\n(S'echo'\ntR.",
+    "newer": edited("version", 2),
+    "'hidden' has the wrong shape": edited("hidden", [[1, 2]]),
+    "'bias' is not finite": edited("bias", [0, 1, float("nan")]),
+}
+
+
+@pytest.mark.parametrize("message", DAMAGED)
+def test_a_bad_model_file_is_refused(farm, clean, message):
+    path = farm.path(".json")
+    path.write_text(DAMAGED[message](Path(clean["MODEL"]).read_text()))
+    with pytest.raises(QgsProcessingException, match=message):
+        farm.predict(path)
+
+
+def test_a_model_past_the_limit_is_refused(farm):
+    path = farm.path(".json")
+    with path.open("wb") as file:
+        file.truncate(101 * 2**20)
+    with pytest.raises(QgsProcessingException, match="limit of 100 MB"):
+        farm.predict(path)

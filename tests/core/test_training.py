@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from osgeo import ogr
+
+from neural_landcover.core.calibration import fit_sharpness
+from neural_landcover.core.labels import Feature, Labels
+from neural_landcover.core.mapping import map_scene
+from neural_landcover.core.methods import METHODS
+from neural_landcover.core.pixels import Pixels
+from neural_landcover.core.priors import Priors
+from neural_landcover.core.progress import SILENT
+from neural_landcover.core.scene import Scene
+from neural_landcover.core.study import Settings, Study
+from neural_landcover.core.training import deal_folds, train
+from neural_landcover.core.validation import evidence_at
+from tests import farm as tidy
+from tests.files import box, point, read_raster, utm_grid
+
+
+def labels_of(rows):
+    features = [
+        Feature(at, bytes(ogr.CreateGeometryFromWkt(wkt).ExportToWkb()), label)
+        for at, (wkt, label) in enumerate(rows)
+    ]
+    return Labels("labels", "class", features, "")
+
+
+def test_classes_dealt_at_random_to_uniform_plots_score_as_chance(farm):
+    grid, kappas = utm_grid(80, 80), []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        plots = rng.normal(0, 1, (4, 8, 8)).repeat(10, axis=1).repeat(10, axis=2)
+        scene = Scene.open(farm.raster(plots + rng.normal(0, 0.05, plots.shape), grid))
+        classes = rng.permutation(64) % 4
+        rows = [
+            (box(grid, at // 8 * 10 + 2, at % 8 * 10 + 2, 6, 6), int(k))
+            for at, k in enumerate(classes)
+        ]
+        kappas.append(train(scene, labels_of(rows), Settings(seed=seed)).accuracy.confusion.kappa)
+    assert abs(np.mean(kappas)) < 0.1
+
+
+def test_folds_keep_polygons_whole_and_training_pixels_out_of_the_scored_windows(farm):
+    rows = [
+        (box(tidy.GRID, row, col, 10, 10), col // 30)
+        for row in (0, 10, 20)
+        for col in range(0, 90, 10)
+    ]
+    rows.append((box(tidy.GRID, 5, 5, 10, 10), 0))
+    study = Study.prepare(Scene.open(farm.image), labels_of(rows), None, Settings(), SILENT)
+    pixels, folds = study.pixels, deal_folds(study)
+    assert len(pixels) == 30 * 90 and pixels.group_counts(3).tolist() == [6, 9, 9]
+    assert all(np.ptp(folds.scored_by[pixels.groups == group]) == 0 for group in range(24))
+    for fold, training in enumerate(folds.training):
+        scored = folds.scored_by == fold
+        gaps = [np.abs(each[training, None] - each[scored]) for each in (pixels.rows, pixels.cols)]
+        assert np.maximum(*gaps).min() == 3 and set(pixels.classes[training]) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("step", [1, 1051], ids=["dense", "scattered"])
+def test_validation_sees_what_the_map_holds(farm, step):
+    scene, labels = farm.for_core(farm.raster(tidy.values(noise=900)))
+    training = train(scene, labels)
+    map_scene(training.model, scene, farm.folder / "map.tif")
+    rows, cols = np.indices(tidy.TRUTH.shape).reshape(2, -1)[:, ::step]
+    pixels = Pixels(rows, cols, rows, rows, rows)
+    evidence = evidence_at(training.study, [training.model.predictor], pixels, rows * 0, SILENT)
+    assert (evidence.argmax(axis=0) + 1 == read_raster(farm.folder / "map.tif")[rows, cols]).all()
+
+
+def thin_features():
+    """Four patches, with a stream and ponds of the fourth class. Class 2 lies between 0 and 1."""
+    truth = np.zeros((200, 200), int)
+    truth[:, 100:], truth[100:, :100], truth[140:, 140:] = 1, 2, 3
+    stream, ponds = np.zeros((2, 200, 200), bool)
+    course = np.arange(5, 135)
+    stream[course, (150 + 8 * np.sin(course / 9)).astype(int)] = stream[5:195, 92] = True
+    for row in range(8, 195, 16):
+        ponds[row : row + 2, 4:6] = ponds[row : row + 2, 104:106] = True
+    truth[stream | ponds] = 3
+    means = np.array([[0, 0, 0, 0], [8, 8, 2, 0], [4, 4, 1, 2], [-2, 0, -5, -2]], np.float32)
+    return means.T[:, truth], stream, ponds
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("key", ["mlp", "dnn", "mrbf"])
+def test_streams_and_ponds_survive_and_no_halo_follows_the_edges(farm, key, seed):
+    image, stream, ponds = thin_features()
+    grid = utm_grid(200, 200)
+    scene = Scene.open(farm.raster(np.random.default_rng(seed).normal(image), grid))
+    corners = [(20, 20), (20, 170), (120, 20), (150, 160)]
+    rows = [
+        (box(grid, row + 14 * n, col, 12, 14), k)
+        for k, (row, col) in enumerate(corners)
+        for n in range(3)
+    ]
+    model = train(scene, labels_of(rows), Settings(METHODS[key](), seed=seed)).model
+    map_scene(model, scene, farm.folder / "map.tif")
+    mapped = read_raster(farm.folder / "map.tif")
+    assert np.mean(mapped[stream] == 3) >= 0.9 and np.mean(mapped[ponds] == 3) >= 0.9
+    assert np.mean(mapped[:95, 97:103] == 2) < 0.01
+
+
+@pytest.mark.parametrize("key", ["mlp", "dnn", "mrbf"])
+def test_estimated_priors_recover_the_class_shares(farm, key):
+    rng, grid, shares = np.random.default_rng(0), utm_grid(200, 200), [0.7, 0.2, 0.1]
+    truth = rng.choice(3, (200, 200), p=shares)
+    scene = Scene.open(farm.raster(rng.normal(2.5 * np.eye(3)[:, truth]), grid))
+    places = [rng.permutation(np.argwhere(truth == k))[:250].tolist() for k in range(3)]
+    rows = [(point(grid, *place), k) for k in range(3) for place in places[k]]
+    settings = Settings(METHODS[key](), context=False, priors=Priors.ESTIMATED)
+    predictor = train(scene, labels_of(rows), settings).model.predictor
+    np.testing.assert_allclose(predictor.label_shares, 1 / 3)
+    np.testing.assert_allclose(predictor.priors, shares, atol=0.03)
+
+
+def test_calibration_undoes_overconfidence_only_given_enough_polygons():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 2, (3, 5000))
+    classes = (scores + rng.gumbel(size=scores.shape)).argmax(axis=0)
+    assert fit_sharpness(4 * scores, classes, 5000, usual=1) == pytest.approx(0.25, rel=0.1)
+    assert fit_sharpness(4 * scores, classes, 6, usual=1) == pytest.approx(1, rel=0.1)
