@@ -115,21 +115,19 @@ def _count(
     raster: Raster, dataset: gdal.Dataset, window: Window, ground: Ground
 ) -> tuple[Array, Array, Array]:
     """The codes in a window, with their pixels and hectares."""
-    values, missing = raster.read(dataset, window)
-    hectares = ground.hectares(window)
-    if missing is not None:
-        values = values[~missing]
-        if hectares.size > 1:
-            hectares = np.broadcast_to(hectares, window.shape)[~missing[0]]
-    if not values.size:
+    [values], missing = raster.read(dataset, window)
+    present = values if missing is None else values[~missing[0]]
+    if not present.size:
         return np.empty(0, int), np.empty(0, int), np.empty(0)
-    if values.dtype == np.uint8:
-        codes, indices = np.arange(int(values.max()) + 1), values
+    if values.dtype == np.uint8 and present.max() < 255:
+        codes, indices = np.arange(int(present.max()) + 1), values
     else:
-        codes = np.unique(values)
+        codes = np.unique(present)
         _check_codes(raster, codes)
         indices = np.searchsorted(codes, values)
-    pixels, areas = tally(indices, len(codes), hectares)
+    if missing is not None:
+        indices[missing[0]] = len(codes)
+    pixels, areas = tally(indices, len(codes), ground.hectares(window))
     return codes[pixels > 0].astype(np.int64), pixels[pixels > 0], areas[pixels > 0]
 
 

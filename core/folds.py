@@ -12,6 +12,8 @@ from .neighbourhood import TEXTURE_MARGIN
 from .pixels import Pixels
 
 FOLDS = 5
+# With so many, fewer folds lose nothing, and each fold costs up to one whole map.
+MANY_GROUPS, FEWER_FOLDS = 2000, 3
 NEVER_SCORED = -1
 
 
@@ -25,7 +27,7 @@ class Folds:
     @classmethod
     def deal(cls, pixels: Pixels, trainable: Array, rng: np.random.Generator) -> Folds:
         folds = np.full(len(pixels), NEVER_SCORED)
-        dealt = 0
+        dealt, count = 0, FOLDS if len(np.unique(pixels.groups)) < MANY_GROUPS else FEWER_FOLDS
         for index in np.unique(pixels.classes):
             members = np.flatnonzero(pixels.classes == index)
             groups = np.unique(pixels.groups[members], return_inverse=True)[1]
@@ -33,7 +35,7 @@ class Folds:
                 groups = _halves(pixels.rows[members], pixels.cols[members])
             if len(np.unique(groups[trainable[members]])) > 1:
                 # Each class goes on where the last left off, which keeps the folds even.
-                folds[members] = (dealt + rng.permutation(groups.max() + 1)[groups]) % FOLDS
+                folds[members] = (dealt + rng.permutation(groups.max() + 1)[groups]) % count
                 dealt += int(groups.max()) + 1
         training = [
             _apart_from(folds == fold, pixels, trainable) for fold in range(folds.max() + 1)

@@ -15,6 +15,8 @@ from .grid import Grid, Window
 LATTICE = (129, 17)
 # Within this, as in UTM and national grids, a pixel counts at the size that its CRS gives it.
 TOLERATED_DISTORTION = 0.01
+NEGLIGIBLE_CHANGE = 0.001
+FEW_CLASSES = 32
 SQUARE_METRES_PER_HECTARE = 10_000
 
 
@@ -41,7 +43,8 @@ class Ground:
             true = _true_steps(grid)
             distortion = np.abs(_hectares(true) / _hectares(steps) - 1).max()
             if distortion > TOLERATED_DISTORTION:
-                steps = true
+                # In degrees and in Mercator, nothing changes along a row.
+                steps = true[..., :1] if np.allclose(true, true[..., :1], 1e-5, 1e-6) else true
         return cls(grid.whole, steps)
 
     @property
@@ -49,38 +52,46 @@ class Ground:
         return float(np.sqrt(np.median(_hectares(self.lattice)) * SQUARE_METRES_PER_HECTARE))
 
     def steps(self, window: Window) -> Array:
-        return self._spread(self.lattice, window)
+        rows, cols = np.arange(window.row, window.bottom), np.arange(window.col, window.right)
+        return self._at(self.lattice, rows, cols)
 
     def hectares(self, window: Window) -> Array:
         """Each pixel's area, as an array that broadcasts over the window."""
-        return self._spread(_hectares(self.lattice), window)
+        areas = _hectares(self.lattice)
+        if areas.size == 1:
+            return areas
+        places = [np.arange(window.row, window.bottom), np.arange(window.col, window.right)]
+        corners = self._at(areas, places[0][[0, -1]], places[1][[0, -1]])
+        for axis in (0, 1):  # one value for an axis is far quicker to count with
+            if np.ptp(corners, axis=axis).max() < NEGLIGIBLE_CHANGE * corners.min():
+                places[axis] = places[axis].mean(keepdims=True)
+        return self._at(areas, *places)
 
-    def _spread(self, values: Array, window: Window) -> Array:
-        for axis, first, count, length in (
-            (-1, window.col, window.width, self.whole.width),
-            (-2, window.row, window.height, self.whole.height),
-        ):
-            if np.allclose(values, values.take([0], axis), rtol=1e-6, atol=1e-12):
-                values = values.take([0], axis)
-                continue
-            last = values.shape[axis] - 1
-            places = (first + np.arange(count) + 0.5) * last / length
-            before = places.astype(int).clip(0, last - 1)
-            share = (places - before).reshape(-1, *[1] * (-1 - axis))
-            values = values.take(before, axis) * (1 - share) + values.take(before + 1, axis) * share
+    def _at(self, values: Array, rows: Array, cols: Array) -> Array:
+        for axis, pixels, length in ((-1, cols, self.whole.width), (-2, rows, self.whole.height)):
+            if last := values.shape[axis] - 1:
+                places = (pixels + 0.5) * last / length
+                before = places.astype(int).clip(0, last - 1)
+                share = (places - before).reshape(-1, *[1] * (-1 - axis))
+                low, high = values.take(before, axis), values.take(before + 1, axis)
+                values = low + (high - low) * share
         return values
 
 
 def tally(indices: Array, classes: int, hectares: Array) -> tuple[Array, Array]:
     """The pixels and the hectares of each class in a window. Higher indices are not counted."""
-    if classes > 32:
-        pixels = np.bincount(indices.ravel(), minlength=classes)[:classes]
-    else:  # far quicker than bincount, which widens every index
-        pixels = np.array([np.count_nonzero(indices == index) for index in range(classes)], int)
+    if classes > FEW_CLASSES or hectares.shape[1] > 1:
+        weights = np.broadcast_to(hectares, indices.shape).ravel()
+        pixels, areas = (np.bincount(indices.ravel(), each, classes) for each in (None, weights))
+        return pixels[:classes], areas[:classes]
+    # Far quicker than bincount, which widens every index.
     if hectares.size == 1:
-        return pixels, pixels * hectares.item()
-    weights = np.broadcast_to(hectares, indices.shape).ravel()
-    return pixels, np.bincount(indices.ravel(), weights, classes)[:classes]
+        counts = np.array([[np.count_nonzero(indices == index)] for index in range(classes)])
+    else:
+        counts = np.array(
+            [(indices == index).sum(axis=1, dtype=np.int32) for index in range(classes)]
+        )
+    return counts.sum(axis=1), counts @ hectares[:, 0]
 
 
 def _hectares(steps: Array) -> Array:

@@ -160,10 +160,6 @@ class RasterWriter:
             driver = gdal.GetDriverByName(self._driver)
             driver.CreateCopy(str(self.path), gdal.Open(str(self._tiff)), options=self._options)
             gdal.GetDriverByName("GTiff").Delete(str(self._tiff))
-            if self._driver == "GPKG" and self.content.legend:  # which leaves the names behind
-                copy = gdal.Open(str(self.path))
-                _attach_legend(copy.GetRasterBand(1), self.content.legend, row_by_code=False)
-                del copy
 
 
 def _attach_legend(band: gdal.Band, legend: Legend, row_by_code: bool) -> None:
@@ -182,10 +178,9 @@ def _attach_legend(band: gdal.Band, legend: Legend, row_by_code: bool) -> None:
         for column, level in enumerate(rgb(colour), 2):
             table.SetValueAsInt(row, column, level)
     if band.DataType == gdal.GDT_Byte:
-        if band.GetColorTable() is None:
-            colours = gdal.ColorTable()
-            for code, colour in zip(legend.codes, legend.colours):
-                colours.SetColorEntry(code, (*rgb(colour), 255))
-            band.SetColorTable(colours)
+        colours = gdal.ColorTable()
+        for code, colour in zip(legend.codes, legend.colours):
+            colours.SetColorEntry(code, (*rgb(colour), 255))
+        band.SetColorTable(colours)
         band.SetCategoryNames([classes[code][0] if code in classes else "" for code in every_code])
     band.SetDefaultRAT(table)

@@ -51,7 +51,7 @@ def read_names(path):
     table = dataset.GetRasterBand(1).GetDefaultRAT()
     rows = range(table.GetRowCount())
     columns = [table.GetNameOfCol(at) for at in range(table.GetColumnCount())]
-    value, name = columns.index("Value"), columns.index("Class")
+    value, name = columns.index("Value"), table.GetColOfUsage(gdal.GFU_Name)
     names = {table.GetValueAsInt(row, value): table.GetValueAsString(row, name) for row in rows}
     return np.vectorize(lambda code: names.get(code, ""), [object])(dataset.ReadAsArray())
 

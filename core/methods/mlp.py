@@ -79,7 +79,7 @@ class Network:
             return hidden.reshape(units, inputs), output.reshape(classes, units), bias
 
         self.hidden, self.output, self.bias = layers(self.weights)
-        self._limits = _limits(units)
+        self._limits = np.array([-1, 1], dtype)
         self._slopes = layers(self._gradient)
         self.hidden[:] = rng.normal(0, 0.5 / np.sqrt(inputs), self.hidden.shape)
         self.hidden[:, -1] = rng.uniform(-2, 2, units)
@@ -107,11 +107,9 @@ class Network:
         return self._gradient
 
 
-def cost_shares(classes: Array, phase: int) -> Array:
-    """Each sample's weight: 1/n in equation 5, and n_max/n_l times that in equation 6."""
-    counts = np.bincount(classes)
-    by_class = counts.max() / counts if phase == 1 else np.ones(len(counts))
-    return by_class[classes] / len(classes)
+def cost_shares(counts: Array, phase: int) -> Array:
+    """The weight of a sample of each class: 1/n in equation 5, n_max/n_l times that in 6."""
+    return (counts.max() / counts if phase == 1 else np.ones(len(counts))) / counts.sum()
 
 
 class _Adam:
@@ -146,11 +144,14 @@ class TwoPhaseMLP:
     ) -> tuple[Perceptron, History]:
         transform = _whitener(data.features)
         samples = np.ascontiguousarray(with_ones(transform @ data.features).T)
-        class_count = len(data.counts)
+        counts, by_class = data.counts, np.argsort(data.classes, kind="stable")
+        class_count = len(counts)
         one_hot = np.eye(class_count, dtype=np.float32)
         checked = data.draw(SAMPLES_CHECKED, rng)[0]
         checked_samples = with_ones(transform @ checked.features).T
-        noise = rng.normal(0, INPUT_NOISE, (16 * BATCH, samples.shape[1])).astype(np.float32)
+        noise = INPUT_NOISE * rng.standard_normal(
+            ((STEPS_BETWEEN_CHECKS + 1) * BATCH, samples.shape[1]), np.float32
+        )
         noise[:, -1] = 0
 
         # Independent samples bear a larger network. More pixels of the same polygons do not.
@@ -172,10 +173,12 @@ class TwoPhaseMLP:
             if step == steps:
                 break
             # Drawing samples by their share of the cost stands for weighting them.
-            batches = _draw_batches(data.classes, phase, rng)
-            for batch, start in zip(batches, rng.integers(len(noise) - BATCH, size=len(batches))):
-                noisy = samples[batch] + noise[start : start + BATCH]
-                optimiser.step(network.gradient(noisy, one_hot[data.classes[batch]], 1 / BATCH))
+            drawn = _draw_batches(by_class, counts, phase, rng)
+            batches = samples.take(drawn, axis=0)
+            start = rng.integers(BATCH)
+            batches += noise[start : start + drawn.size].reshape(batches.shape)
+            for batch, targets in zip(batches, one_hot[data.classes[drawn]]):
+                optimiser.step(network.gradient(batch, targets, 1 / BATCH))
 
         cause = "every class's error had reached" if reached else "its budget ran out short of"
         history = History(
@@ -190,9 +193,12 @@ class TwoPhaseMLP:
         return Perceptron(hidden, network.output, network.bias), history
 
 
-def _draw_batches(classes: Array, phase: int, rng: np.random.Generator) -> Array:
-    shares = cost_shares(classes, phase)
-    return rng.choice(len(classes), (STEPS_BETWEEN_CHECKS, BATCH), p=shares / shares.sum())
+def _draw_batches(by_class: Array, counts: Array, phase: int, rng: np.random.Generator) -> Array:
+    """(steps, BATCH) of the sample numbers, which `by_class` lists class by class."""
+    shares = cost_shares(counts, phase) * counts
+    classes = rng.choice(len(counts), (STEPS_BETWEEN_CHECKS, BATCH), p=shares / shares.sum())
+    places = (counts.cumsum() - counts)[classes] + rng.random(classes.shape) * counts[classes]
+    return by_class[places.astype(int)]
 
 
 def _whitener(features: Array) -> Array:

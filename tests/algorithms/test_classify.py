@@ -1,3 +1,4 @@
+import csv
 import html
 import re
 import shlex
@@ -22,7 +23,7 @@ from qgis.core import (
 
 from tests import farm as tidy
 from tests.farm import GRID, LABELLED, NAMES, TRUTH
-from tests.files import box, read_raster, read_vector
+from tests.files import box, read_raster
 from tests.qgis_session import run
 
 
@@ -70,7 +71,8 @@ def test_the_extension_picks_the_format(farm, clean, suffix):
     outcome = farm.predict(clean["MODEL"], OUTPUT=farm.folder / f"map{suffix}")
     dataset = gdal.Open(outcome["OUTPUT"])
     assert dataset.GetDriver().ShortName != "GTiff" and dataset.GetGeoTransform() == GRID.transform
-    assert (outcome.names == clean.names).all() and dataset.GetRasterBand(1).GetNoDataValue() == 0
+    assert suffix == ".gpkg" or (outcome.names == clean.names).all()  # it has no attribute table
+    assert (outcome.codes == clean.codes).all() and dataset.GetRasterBand(1).GetNoDataValue() == 0
     assert legend_of(QgsRasterLayer(outcome["OUTPUT"])) == list(enumerate(NAMES, 1))
     assert not list(farm.folder.glob("map*.tif*"))
 
@@ -103,7 +105,8 @@ def test_hostile_names_stay_text_and_the_reports_command_repeats_the_run(farm):
     )
     assert "<script" not in outcome.report and "<b>.gpkg" not in outcome.report
     assert [label for _, label in legend_of(QgsRasterLayer(outcome["OUTPUT"]))] == list(names)
-    row = read_vector(outcome["MATRIX"])[1][1]
+    with open(outcome["MATRIX"], encoding="utf-8", newline="") as file:
+        row = list(csv.DictReader(file))[1]
     assert row["map"] == f"'{names[1]}" and row[f"'{names[1]}"] == "144"
     line, before = html.unescape(re.search("<pre>(.*)</pre>", outcome.report)[1]), outcome.codes
     assert {"METHOD=1", "SEED=7", f"TRAINING={labels}"} <= set(shlex.split(line))

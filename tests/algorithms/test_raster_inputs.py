@@ -48,7 +48,8 @@ def netcdf(farm):
         variable = group.CreateMDArray(name, dimensions, real)
         variable.SetSpatialRef(GRID.reference)
         variable.Write(values.astype(float))
-    return f'NETCDF:"{farm.folder / "cube.nc"}":image'
+    del store, group, dimensions, dimension, variable, kind  # which closes the file
+    return QgsRasterLayer(f'NETCDF:"{farm.folder / "cube.nc"}":image', "cube")
 
 
 def scaled(farm):

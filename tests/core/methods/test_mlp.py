@@ -28,7 +28,7 @@ def papers_cost(network, samples, classes, phase):
 @pytest.mark.parametrize("phase", [1, 2])
 def test_gradient_is_that_of_the_papers_cost_by_finite_differences(problem, phase):
     network, samples, classes = problem
-    shares = cost_shares(classes, phase)[:, None]
+    shares = cost_shares(COUNTS, phase)[classes, None]
     gradient = network.gradient(samples, np.eye(3)[classes], shares)
     expected = []
     for nudge in 1e-6 * np.eye(len(network.weights)):
