@@ -36,6 +36,11 @@ def product(weights: Array, values: Array, out: Array | None = None) -> Array:
     return out
 
 
+def in_fours(weights: Array) -> Array:
+    """With rows of zeros up to a multiple of four, which BLAS and `take` handle fastest."""
+    return np.vstack([weights, np.zeros((-len(weights) % 4, weights.shape[1]), weights.dtype)])
+
+
 def chunks(pixels: int, rows: int) -> Iterator[slice]:
     """Runs of pixels short enough that a layer of `rows` nodes stays in the processor's cache."""
     step = 2 ** max(9, (VALUES_IN_CACHE // max(rows, 1)).bit_length() - 1)

@@ -165,7 +165,9 @@ class Recipe:
             lost[-1] = count(excluded)
         if not valid.all():
             np.copyto(bands, 0, where=~valid)
-        if max(-bands.min(), bands.max()) > WILDEST_VALUE:
+        largest = max(layer.raster.largest_value for layer in scene.layers)
+        can_be_wild = largest * np.abs(self.gain).max() > WILDEST_VALUE
+        if can_be_wild and max(-bands.min(), bands.max()) > WILDEST_VALUE:
             bands.clip(-WILDEST_VALUE, WILDEST_VALUE, out=bands)
 
         row = self.bands

@@ -115,6 +115,14 @@ class Raster:
     def bytes_per_pixel(self) -> int:
         return len(self.bands) * gdal.GetDataTypeSize(self.data_type) // 8
 
+    @property
+    def largest_value(self) -> float:
+        """The largest size that a value can have, by its data type."""
+        if gdal.GetDataTypeName(self.data_type).startswith("Float"):
+            return np.inf
+        stored = 2.0 ** gdal.GetDataTypeSize(self.data_type)
+        return max((stored * abs(band.scale) + abs(band.offset) for band in self.bands), default=0)
+
     def band_title(self, band: Band) -> str:
         return f"{self.title}, band {band.number}" + (f" ({band.name})" if band.name else "")
 
@@ -139,6 +147,8 @@ class Raster:
                 dataset.GetRasterBand(n).ReadAsArray(*place, **size) for n in self.alpha_bands
             ]
         values = values.reshape(len(numbers), *shape.shape)
+        if values.dtype.kind != "f" and not (masks or alphas or self._has_markers):
+            return values, None
         missing = self._marked_missing(values)
         for index, band in enumerate(self.bands):
             if band.mask_owner:
@@ -165,6 +175,10 @@ class Raster:
                     solid.append((values == value).all())
         # One dark pixel in one corner may well be a shadow.
         return tips[0] if len(tips) > 1 or any(solid) else None
+
+    @property
+    def _has_markers(self) -> bool:
+        return self.fill is not None or any(band.nodata for band in self.bands)
 
     def _marked_missing(self, values: Array) -> Array:
         if values.dtype.kind == "f":

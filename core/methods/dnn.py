@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, at_least, chunks, product
+from ..arrays import Array, at_least, chunks, in_fours, product
 from ..progress import SILENT, Progress
 from .base import History, TrainingSet, fold_into, principal_axes, standardiser
 from .dnn_nodes import Region, design_network, remove_unneeded
@@ -24,6 +24,7 @@ JITTER = 0.05
 SHARE_IN_VIEW = 0.8
 LEAST_USE = 0.015
 DOUBT = 0.03
+VOTE_STEPS = 1024
 VOTE_GAIN = 1.3
 FISHER_GAIN = 0.12
 FISHER_REACH = 2.0
@@ -63,18 +64,21 @@ class Committee:
 
     def scores(self, features: Array) -> Array:
         class_count = len(self.fisher)
-        # Rows of 4 or 8 numbers are looked up fastest.
-        votes = np.pad(self.votes.reshape(-1, class_count), ((1, 0), (0, -class_count % 4)))
-        scores = product(self.fisher, features)
+        # Whole numbers of 16 bits are looked up and added fastest. There is no vote of region 0.
+        votes = np.rint(self.votes.reshape(-1, class_count) * VOTE_STEPS).clip(-(2**14), 2**14)
+        votes = np.pad(in_fours(votes.T).T, ((1, 0), (0, 0))).astype(np.int16, order="C")
+        scores = product(self.fisher * VOTE_STEPS, features)
         scores -= scores.max(axis=0)
-        at_least(scores, -FISHER_REACH)
-        for chunk in chunks(features.shape[1], 4):
+        at_least(scores, -FISHER_REACH * VOTE_STEPS)
+        networks = self._networks()
+        for chunk in chunks(features.shape[1], max(4, self.nodes // 32)):
             words = self._words(features[:, chunk])
-            tally = np.zeros((words.shape[1], votes.shape[1]), np.float32)
-            for nodes in self._networks():
+            tally = np.zeros((words.shape[1], votes.shape[1]), np.int16)
+            for nodes in networks:
                 regions = self._regions(words, nodes)
-                tally += votes[3 * nodes.start :].take(regions, axis=0, mode="clip")
+                tally += votes[3 * nodes.start :].take(regions, axis=0, mode="wrap")
             scores[:, chunk] += tally.T[:class_count]
+        scores /= VOTE_STEPS
         return scores
 
     def _networks(self) -> list[range]:

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, at_least, chunks, product
+from ..arrays import Array, at_least, chunks, in_fours, product
 from ..progress import SILENT, Progress
 from .base import History, TrainingSet, fold_into, principal_axes, standardiser, with_ones
 
@@ -51,14 +51,16 @@ class Perceptron:
         return len(self.hidden)
 
     def scores(self, features: Array) -> Array:
-        sums = np.empty((len(self.output), features.shape[1]), np.float32)
+        output = in_fours(self.output)
+        sums = np.empty((len(output), features.shape[1]), np.float32)
         limits = np.empty((2, 0), np.float32)
         for chunk in chunks(features.shape[1], self.nodes):
             units = product(self.hidden, features[:, chunk])
             if limits.shape[1] != units.shape[1]:
                 limits = _limits(units.shape[1])
-            product(self.output, _squash(units, limits, units), sums[:, chunk])
+            product(output, _squash(units, limits, units), sums[:, chunk])
         # The log of the sigmoid, so that a softmax gives the outputs normalised to sum to 1.
+        sums = sums[: len(self.bias)]
         sums += self.bias[:, None]
         np.exp(np.negative(at_least(sums, -80), out=sums), out=sums)
         sums += 1
@@ -156,8 +158,8 @@ class TwoPhaseMLP:
 
         # Independent samples bear a larger network. More pixels of the same polygons do not.
         groups = data.group_count
-        for_classes = max(min(8 * class_count, 32), 3 * class_count)
-        units = self.hidden_units or int(np.clip(max(2 * groups**0.5, for_classes), 24, 128))
+        for_classes = max(min(8 * class_count - 4, 32), 3 * class_count)
+        units = self.hidden_units or int(np.clip(max(2 * groups**0.5, for_classes), 20, 128))
         steps = STEPS_BETWEEN_CHECKS * int(np.clip(1.2 * groups**0.5, 40, 80))
         network = Network(samples.shape[1], units, class_count, rng, np.float32)
         network.bias[:] = -np.log(class_count - 1)

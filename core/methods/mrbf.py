@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, at_least, chunks, product, ranks_within
+from ..arrays import Array, at_least, chunks, in_fours, product, ranks_within
 from ..progress import SILENT, Progress
 from .base import History, TrainingSet, principal_axes, standardiser
 from .lda import discriminant_axes
@@ -62,11 +62,13 @@ class RadialModules:
         lifted[-1] = 1
         minus_one = np.full(self.nodes, -1, np.float32)
         exponents = np.column_stack([2 * self.centres, minus_one, -(self.centres**2).sum(axis=1)])
-        scores = np.empty((len(self.output), pixels), np.float32)
+        output = in_fours(self.output)
+        scores = np.empty((len(output), pixels), np.float32)
         for chunk in chunks(pixels, self.nodes):
             responses = product(exponents, lifted[:, chunk])
             at_least(responses, -40)  # subnormal numbers are slow
-            product(self.output, np.exp(responses, out=responses), scores[:, chunk])
+            product(output, np.exp(responses, out=responses), scores[:, chunk])
+        scores = scores[: len(self.bias)]
         scores += self.bias[:, None]
         return scores
 
