@@ -74,6 +74,16 @@ class Algorithm(QgsProcessingAlgorithm):
     ) -> tuple[bool, str]:
         return super().checkParameterValues(self._with_outputs(parameters), context)
 
+    def prepareAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+    ) -> bool:
+        parameters = self._with_outputs(parameters)
+        self._call = Call(self, parameters, context, feedback or QgsProcessingFeedback())
+        return True
+
     def processAlgorithm(
         self,
         parameters: dict[str, Any],

@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingOutputLayerDefinition,
+    QgsProcessingParameterDefinition,
     QgsProcessingUtils,
     QgsProperty,
 )
@@ -20,9 +21,12 @@ from qgis.PyQt.QtCore import QCoreApplication, QThread
 
 from ..core.progress import Progress
 from ..core.tiling import Workers
+from .snapshots import Snapshot
 
 
 class Call:
+    """Made on the main thread, the only one that may touch the project's layers."""
+
     def __init__(
         self,
         algorithm: QgsProcessingAlgorithm,
@@ -37,7 +41,12 @@ class Call:
         )
         limit = QgsApplication.maxThreads()
         self.workers = Workers(limit if limit > 0 else QThread.idealThreadCount())
-        self.input_files: list[str] = []
+        self.layers = {
+            each.name(): [Snapshot.of(layer, context) for layer in self._layers(each) if layer]
+            for each in algorithm.parameterDefinitions()
+            if each.type() in ("raster", "multilayer", "source")
+        }
+        self.input_files = [layer.file for found in self.layers.values() for layer in found]
         self.outputs: dict[str, str] = {}
 
     def get(self, name: str, read: Callable[..., Any]) -> Any:
@@ -69,12 +78,19 @@ class Call:
             value = value.value(self.context.expressionContext())[0]
         return value
 
-    def layer(self, name: str) -> QgsMapLayer | None:
-        """The layer behind a feature source."""
-        value = self.plain(name)
-        if isinstance(value, str):
-            return QgsProcessingUtils.mapLayerFromString(value, self.context)
-        return value
+    def _layers(self, parameter: QgsProcessingParameterDefinition) -> list[QgsMapLayer | None]:
+        name, value = parameter.name(), self.plain(parameter.name())
+        if not self.has(name):
+            return []
+        if parameter.type() == "multilayer":
+            return self.get(name, self.algorithm.parameterAsLayerList)
+        if parameter.type() == "raster":
+            return [self.get(name, self.algorithm.parameterAsRasterLayer)]
+        return [
+            QgsProcessingUtils.mapLayerFromString(value, self.context)
+            if isinstance(value, str)
+            else value
+        ]
 
     def _cancelled(self) -> bool:
         # With --json, qgis_process never looks at the event that Ctrl+C sends it.

@@ -12,7 +12,8 @@ from ..core.styles import verdict_style
 from . import layers, method_settings, parameters
 from .base import Algorithm
 from .call import Call
-from .outputs import Outputs, make_fields, staged
+from .fields import make_fields
+from .outputs import Outputs, staged
 from .record import record
 from .widgets import Parameter, layer_output
 

@@ -2,7 +2,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..core.legend import classify_labels
 from ..core.mapping import map_scene
+from ..core.raster_writer import Content, check_format
 from ..core.training import train
 from . import method_settings, parameters, training_results
 from .base import Algorithm
@@ -50,6 +52,9 @@ class Classify(Algorithm):
         options = parameters.read_map_options(call, scene)
         trained = 1 / (1 + scene.grid.whole.size / PIXELS_AS_SLOW_AS_TRAINING)
         with staged(call) as outputs:
+            check_format(
+                outputs.paths["OUTPUT"], Content.of_classes(classify_labels(labels).legend).dtype
+            )
             training = train(scene, labels, settings, validation, call.progress.part(0, trained))
             mapped = map_scene(
                 training.model,

@@ -1,69 +1,60 @@
-"""QGIS layers as core's plain values, with all that the user has set on them."""
+"""Layer parameters as core's plain values."""
 
 from __future__ import annotations
 
-import math
-from typing import Any
-
 from qgis.core import (
-    NULL,
-    QgsCategorizedSymbolRenderer,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCsException,
     QgsFeature,
     QgsFeatureRequest,
     QgsGeometry,
-    QgsMapLayer,
-    QgsPalettedRasterRenderer,
     QgsProcessingFeatureSource,
-    QgsProviderRegistry,
-    QgsRasterLayer,
 )
 
 from ..core.class_map import ClassMap
 from ..core.errors import UserError
 from ..core.grid import describe_extent
-from ..core.labels import Feature, Labels, Value, find_columns
+from ..core.labels import Feature, Labels, find_columns
 from ..core.progress import Progress
 from ..core.raster import Source
 from .call import Call
+from .snapshots import plain_value
 
 FEATURES_BETWEEN_CHECKS = 2000
 
 
-def raster_layer(call: Call, name: str) -> QgsRasterLayer:
-    layer = call.get(name, call.algorithm.parameterAsRasterLayer)
-    if layer is None:
-        raise UserError(f"The raster for {name} cannot be opened. Check its path and its format.")
-    return layer
+def rasters(call: Call, name: str) -> list[Source]:
+    found, given = call.layers[name], call.plain(name)
+    if len(found) < (len(given) if isinstance(given, list) else call.has(name)):
+        raise UserError(f"A raster for {name} cannot be opened. Check its path and its format.")
+    for layer in found:
+        if layer.raster is None:
+            raise UserError(
+                f"Layer '{layer.name}' is a web map or another layer with no file of pixel values. "
+                "Save it as a GeoTIFF with Export > Save As, or rasterize it, and use that."
+            )
+    return [layer.raster for layer in found if layer.raster]
 
 
-def raster_source(layer: QgsRasterLayer) -> Source:
-    if layer.providerType() != "gdal":
-        raise UserError(
-            f"Layer '{layer.name()}' is a web map or another layer with no file of pixel values. "
-            "Save it as a GeoTIFF with Export > Save As, and use that."
-        )
-    registry, provider = QgsProviderRegistry.instance(), layer.dataProvider()
-    parts = registry.decodeUri("gdal", layer.source())
-    options = parts.pop("openOptions", ())
-    bands = range(1, layer.bandCount() + 1)
-    return Source(
-        registry.encodeUri("gdal", parts),
-        layer.name(),
-        None if layer.crs() == provider.crs() else _wkt(layer.crs()),
-        {band: [_ends(each) for each in provider.userNoDataValues(band)] for band in bands},
-        [band for band in bands if not provider.useSourceNoDataValue(band)],
-        options,
-    )
+def raster(call: Call, name: str) -> Source | None:
+    return next(iter(rasters(call, name)), None)
+
+
+def image(call: Call) -> Source:
+    if (source := raster(call, "INPUT")) is None:
+        raise UserError("No raster is given for INPUT.")
+    return source
+
+
+def image_crs(call: Call) -> QgsCoordinateReferenceSystem:
+    image(call)
+    return call.layers["INPUT"][0].crs
 
 
 def class_map(call: Call, progress: Progress) -> ClassMap:
-    layer = raster_layer(call, "INPUT")
-    source, renderer, style = raster_source(layer), _renderer(call, layer), {}
-    if isinstance(renderer, QgsPalettedRasterRenderer):
-        style = {int(each.value): (each.label, each.color.name()) for each in renderer.classes()}
+    source, styles = image(call), call.layers["INPUT"][0].styles.items()
+    style = {int(code): look for code, look in styles if isinstance(code, (int, float))}
     surveyed = ClassMap.survey(source, style, call.workers, progress)
     call.input_files += surveyed.raster.files
     return surveyed
@@ -89,56 +80,29 @@ def all_features(call: Call, source: QgsProcessingFeatureSource) -> list[QgsFeat
 
 def labels(call: Call, name: str, field: str = "", name_field: str = "") -> Labels:
     """A vector parameter, in the CRS of INPUT."""
-    source, layer = feature_source(call, name), call.layer(name)
+    source = feature_source(call, name)
     crs, title = source.sourceCrs(), source.sourceName()
     columns = find_columns(title, source.fields().names(), field, name_field)
-    target = raster_layer(call, "INPUT").crs()
+    target = image_crs(call)
     transform = QgsCoordinateTransform(crs, target, call.context.transformContext())
     features = []
     for feature in all_features(call, source):
         attributes = feature.attributes()
-        values = (None if column is None else _value(attributes[column]) for column in columns)
+        values = (None if column is None else plain_value(attributes[column]) for column in columns)
         features.append(Feature(feature.id(), _wkb(feature.geometry(), transform), *values))
     if not features:
-        raise UserError(f"Layer '{title}' has no features. Check its selection and its filter.")
+        raise UserError(
+            f"Layer '{title}' has no features. Check its selection and its filter or, for a CSV "
+            "file, its X and Y fields and their decimal separator."
+        )
     box = source.sourceExtent()
     crs_name = (crs.description() or "unnamed CRS") if crs.isValid() else ""
     extent = describe_extent(
         box.xMinimum(), box.xMaximum(), box.yMinimum(), box.yMaximum(), crs_name
     )
-    colours: tuple[tuple[Value, str], ...] = ()
-    if layer:
-        parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-        call.input_files += filter(None, [parts.get("path")])
-        colours = _category_colours(_renderer(call, layer), field)
+    styled = [layer for layer in call.layers[name] if layer.styled_by.lower() == field.lower()]
+    colours = tuple((v, colour) for layer in styled for v, (_, colour) in layer.styles.items())
     return Labels(title, field, features, extent, crs.isValid(), colours)
-
-
-def _renderer(call: Call, layer: QgsMapLayer) -> Any:
-    # Processing opens a path without its saved style.
-    if call.context.temporaryLayerStore().mapLayer(layer.id()):
-        layer.loadDefaultStyle()
-    return layer.renderer()
-
-
-def _category_colours(renderer: Any, field: str) -> tuple[tuple[Value, str], ...]:
-    if not isinstance(renderer, QgsCategorizedSymbolRenderer):
-        return ()
-    if renderer.classAttribute().strip('"').lower() != field.lower():
-        return ()
-    return tuple(
-        (_value(value), category.symbol().color().name())
-        for category in renderer.categories()
-        for value in (
-            category.value() if isinstance(category.value(), list) else [category.value()]
-        )
-    )
-
-
-def _value(attribute: Any) -> Value:
-    if isinstance(attribute, (str, int, float)):
-        return attribute
-    return None if attribute is None or attribute == NULL else str(attribute)
 
 
 def _wkb(geometry: QgsGeometry, transform: QgsCoordinateTransform) -> bytes | None:
@@ -148,13 +112,3 @@ def _wkb(geometry: QgsGeometry, transform: QgsCoordinateTransform) -> bytes | No
         except QgsCsException:
             return None
     return bytes(geometry.asWkb())
-
-
-def _wkt(crs: QgsCoordinateReferenceSystem) -> str:
-    return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL)
-
-
-def _ends(nodata: Any) -> tuple[float, float]:
-    """QGIS marks an open end with NaN."""
-    low, high = nodata.min(), nodata.max()
-    return -math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high

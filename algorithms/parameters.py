@@ -6,7 +6,6 @@ from typing import Any
 
 from qgis.core import QgsProcessingParameterBand
 
-from ..core.errors import UserError
 from ..core.labels import Labels
 from ..core.mapping import place_mask
 from ..core.methods import Method
@@ -60,22 +59,13 @@ def side_layers() -> list[Parameter]:
 
 
 def read_scene(call: Call) -> Scene:
-    def one(name: str) -> Any:
-        return layers.raster_source(layers.raster_layer(call, name)) if call.has(name) else None
-
-    def several(name: str) -> list[Any]:
-        found, given = call.get(name, call.algorithm.parameterAsLayerList), call.plain(name)
-        if isinstance(given, list) and len(found) < len(given):
-            raise UserError(f"A raster for {name} cannot be opened. Check the paths and formats.")
-        return [layers.raster_source(layer) for layer in found]
-
     scene = Scene.open(
-        layers.raster_source(layers.raster_layer(call, "INPUT")),
+        layers.image(call),
         call.get("BANDS", call.algorithm.parameterAsInts) if call.has("BANDS") else (),
-        several("EXTRA_RASTERS"),
-        one("DEM"),
-        several("CATEGORICAL_RASTERS"),
-        one("EXCLUDE"),
+        layers.rasters(call, "EXTRA_RASTERS"),
+        layers.raster(call, "DEM"),
+        layers.rasters(call, "CATEGORICAL_RASTERS"),
+        layers.raster(call, "EXCLUDE"),
     )
     call.input_files += scene.files
     return scene

@@ -7,12 +7,11 @@ import os
 import shlex
 import subprocess
 from datetime import datetime
-from typing import Any
 
 import numpy as np
 import scipy
 from osgeo import gdal
-from qgis.core import Qgis, QgsMapLayer, QgsProcessingFeatureSourceDefinition
+from qgis.core import Qgis, QgsProcessingFeatureSourceDefinition
 
 from ..core.report.page import Run
 from .base import PLUGIN_FOLDER
@@ -54,26 +53,13 @@ def record(call: Call, unused: tuple[str, ...] = ()) -> Run:
 def _values(call: Call, parameter: Parameter) -> list[tuple[str, str]]:
     """Each value as an argument, and as the report shows it."""
     name, kind, algorithm = parameter.name(), parameter.type(), call.algorithm
-    values: list[Any]
+    if name in call.layers:
+        return [(layer.address, layer.name) for layer in call.layers[name]]
     if parameter.isDestination():
-        values = [call.outputs.get(name)]
-    elif not call.has(name) and parameter.defaultValue() is None:
-        values = []
-    elif kind == "enum":
+        return [(call.outputs[name], "")] if name in call.outputs else []
+    if not call.has(name) and parameter.defaultValue() is None:
+        return []
+    if kind == "enum":
         return [(str(call.integer(name)), parameter.options()[call.integer(name)])]
-    elif kind == "multilayer":
-        values = call.get(name, algorithm.parameterAsLayerList)
-    elif kind == "band":
-        values = call.get(name, algorithm.parameterAsInts)
-    elif kind in ("raster", "source"):
-        values = [call.layer(name)]
-    else:
-        values = [call.text(name)]
-    return [
-        # The public source has no passwords in it.
-        (value.publicSource(), value.name())
-        if isinstance(value, QgsMapLayer)
-        else (str(value),) * 2
-        for value in values
-        if value is not None
-    ]
+    values = call.get(name, algorithm.parameterAsInts) if kind == "band" else [call.text(name)]
+    return [(str(value), str(value)) for value in values]

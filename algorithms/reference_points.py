@@ -8,10 +8,12 @@ from ..core.reference_sample import MOST_POINTS, draw_sample, size_for
 from . import layers, parameters
 from .base import Algorithm
 from .call import Call
-from .outputs import make_fields, staged
+from .fields import make_fields
+from .outputs import staged
 from .widgets import Parameter, advanced, layer_output, number, raster
 
 COLUMNS = {"reference": str, "stratum": int, "weight": float}
+PLACE = {"x": float, "y": float}
 
 
 class ReferencePoints(Algorithm):
@@ -79,15 +81,20 @@ class ReferencePoints(Algorithm):
         with staged(call) as outputs:
             minimum, seed = call.integer("MIN_PER_CLASS"), call.integer("SEED")
             sample = draw_sample(class_map, size, minimum, seed, call.progress.part(0.5, 1))
-            columns = (
-                each.tolist() for each in (sample.x, sample.y, sample.strata, sample.weights)
+            # A spreadsheet holds no geometry, so it gets the coordinates as columns.
+            fields = make_fields(
+                (COLUMNS | (PLACE if outputs.is_spreadsheet("OUTPUT") else {})).items()
             )
-            rows = [
-                ((None, stratum, weight), QgsGeometry.fromPointXY(QgsPointXY(x, y)))
-                for x, y, stratum, weight in zip(*columns)
-            ]
-            crs, fields = layers.raster_layer(call, "INPUT").crs(), make_fields(COLUMNS.items())
-            outputs.write_layer("OUTPUT", fields, rows, QgsWkbTypes.Type.Point, crs)
+            columns = (
+                each.tolist() for each in (sample.strata, sample.weights, sample.x, sample.y)
+            )
+            rows = (
+                ((None, *values)[: len(fields)], QgsGeometry.fromPointXY(QgsPointXY(*values[2:])))
+                for values in zip(*columns)
+            )
+            outputs.write_layer(
+                "OUTPUT", fields, rows, QgsWkbTypes.Type.Point, layers.image_crs(call)
+            )
         call.warn(class_map.notes)
-        call.progress.say(f"Drew {len(rows):,} points.")
+        call.progress.say(f"Drew {len(sample.x):,} points.")
         return {}

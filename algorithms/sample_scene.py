@@ -8,7 +8,8 @@ from ..core.sample_scene import EPSG, SMALLEST_SIDE, SampleScene
 from . import parameters
 from .base import Algorithm
 from .call import Call
-from .outputs import make_fields, staged
+from .fields import make_fields
+from .outputs import staged
 from .widgets import Made, Parameter, layer_output, number, raster_output
 
 COLUMNS = {"code": int, "name": str}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +34,9 @@ class Aligned:
         probe = AlignedReader(cls(raster, grid, interpolated, False, reprojected, 1))
         middle = Window(grid.height // 2, grid.width // 2, 64, 64)
         step = max(1, int(np.sqrt(probe.footprint(middle).size / middle.size) / 2))
+        if not interpolated:  # thinning would read the overviews, which may be averages of codes
+            options = [*raster.source.open_options, "OVERVIEW_LEVEL=NONE"]
+            raster = replace(raster, source=replace(raster.source, open_options=options))
         return cls(raster, grid, interpolated, False, reprojected, step)
 
     def overlaps(self) -> bool:

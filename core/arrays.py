@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+Array = np.ndarray
 
 # OpenBLAS starts its own threads above this many multiplications, and they fight the pool's.
 BLAS_THREADING_THRESHOLD = 2**18

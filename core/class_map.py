@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 from osgeo import gdal
 
+from .accuracy import NODATA, UNCLASSIFIED
 from .arrays import Array
 from .errors import UserError
 from .grid import Window
@@ -24,6 +25,7 @@ from .tiling import Tiling, Workers
 Result = TypeVar("Result")
 Style = Mapping[int, tuple[str, str]]
 
+NOT_CLASSES = ("unclassified", "nodata", "no data")
 NO_CODE = np.iinfo(np.int64).min
 
 
@@ -64,9 +66,9 @@ class ClassMap:
                 counts[window] = dict(zip(codes.tolist(), pixels.tolist()))
                 hectares.update(dict(zip(codes.tolist(), areas.tolist())))
             _check_codes(raster, np.array(list(hectares)))
-        if not hectares:
-            raise UserError(f"Map '{raster.title}' is all nodata. Choose another map.")
         legend = _legend(raster, set(hectares), style)
+        if not hectares.keys() & legend.codes:
+            raise UserError(f"Map '{raster.title}' has no classified pixel. Choose another map.")
         table = np.array([[own.get(code, 0) for code in legend.codes] for own in counts.values()])
         areas = np.array([hectares[code] for code in legend.codes], float)
         said = (
@@ -77,7 +79,7 @@ class ClassMap:
         return cls(raster, ground, tiling, workers, legend, list(counts), table, areas, said)
 
     def classes_at(self, rows: Array, cols: Array, progress: Progress) -> Array:
-        """Indices in the legend, or -1 on nodata."""
+        """Indices in the legend, NODATA or UNCLASSIFIED."""
 
         def look_up(dataset: gdal.Dataset, own: Array) -> Array:
             window = Window.around(rows[own], cols[own])
@@ -85,7 +87,11 @@ class ClassMap:
 
         classes = np.empty(len(rows), np.int64)
         for own, codes in self.visit(rows, cols, look_up, progress):
-            classes[own] = np.where(codes == NO_CODE, -1, np.searchsorted(self.legend.codes, codes))
+            classes[own] = np.select(
+                [codes == NO_CODE, ~np.isin(codes, self.legend.codes)],
+                [NODATA, UNCLASSIFIED],
+                np.searchsorted(self.legend.codes, codes),
+            )
         return classes
 
     def codes(self, dataset: gdal.Dataset, window: Window) -> Array:
@@ -150,6 +156,7 @@ def _legend(raster: Raster, present: set[int], style: Style) -> Legend:
     names = {code: clean_name(name) for code, name in names.items()}
     named = {code for code, name in names.items() if name and name != str(code)}
     codes = sorted(present | named if len(present | named) <= MOST_CLASSES else present)
+    codes = [code for code in codes if names.get(code, "").lower() not in NOT_CLASSES]
     labels = tuple(names.get(code) or str(code) for code in codes)
     colours = colours_for(labels, [style[code][1] if code in style else None for code in codes])
     return Legend(tuple(codes), labels, colours)
@@ -164,7 +171,8 @@ def _attribute_names(table: gdal.RasterAttributeTable | None) -> list[tuple[int,
     values = [
         at
         for at in columns
-        if table.GetUsageOfCol(at) == gdal.GFU_MinMax or table.GetNameOfCol(at).lower() == "value"
+        if table.GetUsageOfCol(at) in (gdal.GFU_MinMax, gdal.GFU_Min)
+        or table.GetNameOfCol(at).lower() == "value"
     ]
     return [
         (

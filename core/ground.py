@@ -61,9 +61,9 @@ class Ground:
         if areas.size == 1:
             return areas
         places = [np.arange(window.row, window.bottom), np.arange(window.col, window.right)]
-        corners = self._at(areas, places[0][[0, -1]], places[1][[0, -1]])
+        probes = self._at(areas, *(each[[0, len(each) // 2, -1]] for each in places))
         for axis in (0, 1):  # one value for an axis is far quicker to count with
-            if np.ptp(corners, axis=axis).max() < NEGLIGIBLE_CHANGE * corners.min():
+            if np.ptp(probes, axis=axis).max() < NEGLIGIBLE_CHANGE * probes.min():
                 places[axis] = places[axis].mean(keepdims=True)
         return self._at(areas, *places)
 

@@ -72,6 +72,7 @@ def check_labels(study: Study, progress: Progress) -> LabelCheck:
         )
         for at in np.flatnonzero(sizes)
     }
+    verdicts |= _contradicted(study)
     spectral = slice(study.recipe.spectral_bands)
     members = [study.features[:, pixels.classes == index] for index in range(len(names))]
     values = [study.recipe.band_values(own)[spectral] for own in members]
@@ -99,6 +100,28 @@ def jeffries_matusita(classes: list[Array]) -> Array:
         apart = (gaps * np.linalg.solve(both, gaps)).sum(axis=(1, 2)) / 8
         distances.append(apart + np.linalg.slogdet(both)[1] / 2 - (size + sizes) / 4)
     return 2 * (1 - np.exp(-np.clip(distances, 0, None)))
+
+
+def _contradicted(study: Study) -> dict[int, Verdict]:
+    """Features that mostly lie under a feature of another class, and so cannot be scored."""
+    shapes, names = study.shapes, study.label_names
+    own, rival = np.hstack([study.contested, study.contested[::-1]])
+    rivals = dict(zip(shapes.features[own].tolist(), shapes.classes[rival].tolist()))
+    classes = dict(zip(shapes.features[own].tolist(), shapes.classes[own].tolist()))
+    lost, kept = (
+        np.bincount(shapes.features[each], minlength=len(shapes.labels.features))
+        for each in (own, study.pixels.shapes)
+    )
+    return {
+        shapes.labels.features[at].id: Verdict(
+            names[classes[at]],
+            int(lost[at] + kept[at]),
+            float(kept[at] / (lost[at] + kept[at])),
+            names[rivals[at]],
+            True,
+        )
+        for at in np.flatnonzero(lost > kept).tolist()
+    }
 
 
 def _without(folds: Folds, suspect: Array, classes: Array) -> Folds:

@@ -57,8 +57,16 @@ def classify_labels(labels: Labels) -> Classified:
     """The legend of a training layer."""
     keys, spellings, said = _read(labels)
     _check_class_count(labels, keys, spellings)
-    numeric = all(isinstance(key, float) for key in spellings)
-    ordered = sorted(spellings, key=None if numeric else lambda key: _fold(_text(key)))
+    words = [str(key) for key in spellings if number_in(key) is None]
+    numeric = not words
+    if words and len(words) < len(spellings):
+        said.append(
+            f"Field '{labels.field}' of '{labels.title}' mixes numbers with text "
+            f"({notes.quoted(words)}), so the numbers are taken as names and get new codes."
+        )
+    ordered = sorted(
+        spellings, key=lambda key: _code(key, labels) if numeric else _fold(_text(key))
+    )
     codes = [_code(key, labels) for key in ordered] if numeric else range(1, len(ordered) + 1)
     given: dict[Key | None, Counter[str]] = defaultdict(Counter)
     for key, feature in zip(keys, labels.features):
@@ -81,8 +89,18 @@ def classify_labels(labels: Labels) -> Classified:
 def match_labels(labels: Labels, legend: Legend) -> Classified:
     """Match a reference layer to a legend by code or name, and extend the legend by the rest."""
     keys, spellings, said = _read(labels)
-    known: dict[Key | None, int] = {_key(name): index for index, name in enumerate(legend.names)}
-    known.update({float(code): index for index, code in enumerate(legend.codes)})
+    by_code: dict[Key | None, int] = {float(code): at for at, code in enumerate(legend.codes)}
+    # Names come first, since a class called "2" may well have been given the code 1.
+    named = [_key(name) for name in legend.names]
+    known = by_code | {key: index for index, key in enumerate(named)}
+    if shared := [_text(key) for key in spellings if named.count(key) > 1]:
+        raise UserError(
+            f"Several classes of the map are called {notes.quoted(shared)}, so field "
+            f"'{labels.field}' of '{labels.title}' is ambiguous. Choose a field of class codes."
+        )
+    if coded := sorted(by_code[key] for key in spellings if key in by_code and key not in named):
+        pairs = notes.listed(f"{legend.codes[at]} = '{legend.names[at]}'" for at in coded)
+        said.append(f"The numbers in '{labels.title}' are read as the map's codes: {pairs}.")
     extra = sorted((key for key in spellings if key not in known), key=_text)
     if len(extra) == len(spellings):
         raise UserError(
@@ -108,8 +126,9 @@ def match_labels(labels: Labels, legend: Legend) -> Classified:
 
 
 def number_in(value: Value) -> float | None:
-    key = _key(value)
-    return key if isinstance(key, float) else None
+    text = _text(value)
+    is_number = text and (isinstance(value, float) or NUMBER.fullmatch(text))
+    return float(text.replace(",", ".")) if is_number else None
 
 
 def clean_name(name: str) -> str:
@@ -129,10 +148,11 @@ def _fold(text: str) -> str:
 @lru_cache(maxsize=1024, typed=True)
 def _key(value: Value) -> Key | None:
     """What two spellings of one class share: a number, or folded text. None for an empty label."""
-    text = _text(value)
-    if text and (isinstance(value, float) or NUMBER.fullmatch(text)):
-        return float(text.replace(",", "."))
-    return _fold(text) or None
+    number = number_in(value)
+    # As text, 1.1 and 1.10 are different entries of a nomenclature.
+    if number is not None and (isinstance(value, float) or number % 1 == 0):
+        return number
+    return _fold(_text(value)) or None
 
 
 def _read(labels: Labels) -> tuple[list[Key | None], dict[Key, Counter[str]], list[str]]:
@@ -173,7 +193,7 @@ def _indices(keys: Sequence[Key | None], known: dict[Key | None, int]) -> Array:
 
 
 def _code(key: Key, labels: Labels) -> int:
-    if float(key) % 1 != 0 or abs(float(key)) > LARGEST_CODE:
+    if isinstance(key, str) or key % 1 != 0 or abs(key) > LARGEST_CODE:
         raise UserError(
             f"Field '{labels.field}' of '{labels.title}' holds {_text(key)}, a fractional or very "
             f"large value. Class codes are whole numbers within ±{LARGEST_CODE:,}. Choose the "

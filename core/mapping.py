@@ -9,6 +9,7 @@ import numpy as np
 
 from .arrays import Array
 from .blocks import Block, BlockMapper, Tally
+from .errors import UserError
 from .grid import Window
 from .labels import Labels
 from .legend import Legend
@@ -20,10 +21,10 @@ from .quicklook import Quicklook
 from .raster_writer import Content, RasterWriter
 from .samples import Sampler
 from .scene import Scene
-from .shapes import Shapes
+from .shapes import NOTHING, Shapes
 from .staging import PathLike, Staging
 from .styles import confidence_style
-from .tiling import Tiling, Workers
+from .tiling import WINDOW_SIDE, Tiling, Workers
 
 FLOAT = np.dtype(np.float32)
 FLOAT_NODATA = -1
@@ -46,7 +47,11 @@ class Mapped:
 
 
 def place_mask(mask: Labels, scene: Scene) -> Shapes:
-    return Shapes.place(mask, np.zeros(len(mask.features), np.int64), scene.grid, scene.title)
+    shapes = Shapes.place(mask, np.zeros(len(mask.features), np.int64), scene.grid, scene.title)
+    cells = shapes.by_cell(WINDOW_SIDE, WINDOW_SIDE).items()
+    if not any((shapes.burn(members, cell) != NOTHING).any() for cell, members in cells):
+        raise UserError(f"Mask '{mask.title}' covers no pixel of '{scene.title}'. Draw it larger.")
+    return shapes
 
 
 def map_scene(

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
 from . import notes
-from .arrays import Array, fair_cap
+from .arrays import Array, fair_cap, ranks_within
 from .grid import Window
+from .neighbourhood import TEXTURE_MARGIN
 from .progress import Progress
 from .shapes import NOTHING, Shapes
 from .tiling import by_cell
@@ -22,7 +23,7 @@ CELLS_PER_SHAPE = 24
 
 @dataclass(frozen=True)
 class Pixels:
-    """In order of position. A group is shapes of one class that overlap, or points that touch."""
+    """In order of position. A group is shapes of one class that overlap, or points close by."""
 
     rows: Array
     cols: Array
@@ -49,12 +50,48 @@ def scatter(rows: Array, cols: Array) -> Array:
     return (bits >> np.uint64(11)) / 2.0**53
 
 
-def labelled_pixels(shapes: Shapes, budget: int, progress: Progress) -> tuple[Pixels, list[str]]:
-    """About `budget` pixels at most. Large polygons are sampled, and small ones kept whole."""
+@dataclass(frozen=True)
+class Labelled:
+    """`contested` is (2, pixels): two shapes of different classes on each pixel left out."""
+
+    pixels: Pixels
+    contested: Array
+    notes: list[str]
+
+
+def training_pixels(shapes: Shapes, budget: int, progress: Progress) -> Labelled:
+    """At most `budget` pixels or so. Large polygons are sampled, and small ones kept whole."""
     cap = max(fair_cap(np.ceil(shapes.areas).astype(np.int64) + 1, budget), 4)
+    rates = cap / np.maximum(shapes.areas, 1)
+    labelled = _labelled(shapes, rates, CELLS_PER_SHAPE, progress)
+    pixels, said, title = labelled.pixels, list(labelled.notes), shapes.labels.title
+    if len(large := np.flatnonzero(rates < 1)):
+        said.append(
+            f"Took a sample of about {cap:,} pixels from each large polygon, in "
+            f"{notes.features(shapes.ids(large))} of '{title}'."
+        )
+    if len(pixels) > 1.2 * budget:  # very many points or small polygons
+        ranks = ranks_within(pixels.classes, scatter(pixels.rows + 1, pixels.cols))
+        pixels = pixels.subset(
+            ranks
+            < np.ceil(budget / len(pixels) * np.bincount(pixels.classes)).clip(100)[pixels.classes]
+        )
+        said.append(f"Took a sample of {len(pixels):,} of the labelled pixels of '{title}'.")
+    return Labelled(pixels, labelled.contested, said)
+
+
+def reference_pixels(shapes: Shapes, budget: int, progress: Progress) -> Labelled:
+    """Past `budget` pixels, all polygons are thinned alike, which leaves the accuracy as it is."""
+    rate = budget / max(shapes.areas.sum(), 1)
+    labelled = _labelled(shapes, np.full(len(shapes.areas), rate), None, progress)
+    note = f"Scored a random {rate:.1%} of the pixels under '{shapes.labels.title}'."
+    return replace(labelled, notes=labelled.notes + [note] * bool(rate < 1))
+
+
+def _labelled(shapes: Shapes, rates: Array, most_cells: int | None, progress: Progress) -> Labelled:
     cells = shapes.by_cell(CELL_SIDE, CELL_SIDE)
-    found = [_sample_polygons(shapes, cells, cap, progress)]
-    unseen = np.setdiff1d(np.arange(len(shapes.classes)), found[0][1:])
+    sample, seen = _sample_polygons(shapes, cells, rates, most_cells, progress)
+    found, unseen = [sample], np.flatnonzero(~seen)
     spots = np.array([shapes.pixel_under(shape) for shape in unseen.tolist()], np.int64).reshape(
         -1, 2
     )
@@ -73,7 +110,7 @@ def labelled_pixels(shapes: Shapes, budget: int, progress: Progress) -> tuple[Pi
     agreed = shapes.classes[first] == shapes.classes[last]
     shared = agreed[places]
     links = [np.array([first[places], each])[:, shared] for each in (all_first, all_last)]
-    links.append(_touching_points(shapes, _keys(rows, cols), small))
+    links.append(_nearby_points(shapes, _keys(rows, cols), small))
     groups = _groups(np.hstack(links), len(shapes.classes), last[agreed])
 
     title = shapes.labels.title
@@ -84,13 +121,10 @@ def labelled_pixels(shapes: Shapes, budget: int, progress: Progress) -> tuple[Pi
             f"Left out {notes.counted(np.count_nonzero(~agreed), 'pixel')} where different classes "
             f"overlap, in {notes.features(rivals)} of '{title}'."
         )
-    if len(large := np.flatnonzero(shapes.areas > cap)):
-        said.append(
-            f"Took a sample of about {cap:,} pixels from each large polygon, in "
-            f"{notes.features(shapes.ids(large))} of '{title}'."
-        )
+    contested = np.array([first[~agreed], last[~agreed]])
     keys, last = keys[agreed], last[agreed]
-    return Pixels(keys >> 32, keys & 0xFFFFFFFF, last, shapes.classes[last], groups), said
+    pixels = Pixels(keys >> 32, keys & 0xFFFFFFFF, last, shapes.classes[last], groups)
+    return Labelled(pixels, contested, said)
 
 
 def covered(shapes: Shapes, labelled: Pixels, rows: Array, cols: Array) -> Array:
@@ -110,19 +144,23 @@ def _burn_both_ways(shapes: Shapes, members: list[int], window: Window) -> tuple
 
 
 def _sample_polygons(
-    shapes: Shapes, cells: dict[Window, list[int]], cap: int, progress: Progress
-) -> Array:
-    """Rows of position keys, and of the first and last polygon there."""
+    shapes: Shapes,
+    cells: dict[Window, list[int]],
+    rates: Array,
+    most_cells: int | None,
+    progress: Progress,
+) -> tuple[Array, Array]:
+    """Rows of position keys and of the first and last polygon there, and which shapes show."""
     homes = defaultdict(list)
     for cell, members in cells.items():
         for shape in members:
             homes[shape].append(cell)
-    rates, visitors = cap / np.maximum(shapes.areas, 1), defaultdict(list)
+    rates, visitors, seen = rates.copy(), defaultdict(list), np.zeros(len(rates), bool)
     for shape, own in homes.items():
-        if rates[shape] < 1 and len(own) > CELLS_PER_SHAPE:
-            rates[shape] *= len(own) / CELLS_PER_SHAPE
+        if most_cells and rates[shape] < 1 and len(own) > most_cells:
+            rates[shape] *= len(own) / most_cells
             luck = scatter(*np.array([(cell.row, cell.col) for cell in own]).T)
-            own = [own[index] for index in luck.argsort()[:CELLS_PER_SHAPE]]
+            own = [own[index] for index in luck.argsort()[:most_cells]]
         for cell in own:
             visitors[cell].append(shape)
     found = [np.empty((3, 0), np.int64)]
@@ -135,10 +173,11 @@ def _sample_polygons(
         rate[visitors[cell]] = rates[visitors[cell]]
         rows, cols = np.nonzero(last != NOTHING)
         first, last = first[rows, cols], last[rows, cols]
+        seen[first] = seen[last] = True
         rows, cols = rows + window.row, cols + window.col
         kept = scatter(rows, cols) < np.maximum(rate[first], rate[last])
         found.append(np.array([_keys(rows, cols), first, last])[:, kept])
-    return np.hstack(found)
+    return np.hstack(found), seen
 
 
 def _polygons_at(shapes: Shapes, cells: dict[Window, list[int]], rows: Array, cols: Array) -> Array:
@@ -154,12 +193,13 @@ def _polygons_at(shapes: Shapes, cells: dict[Window, list[int]], rows: Array, co
     return under
 
 
-def _touching_points(shapes: Shapes, keys: Array, points: Array) -> Array:
-    """(2, pairs): points of one class on neighbouring pixels, which are near copies."""
+def _nearby_points(shapes: Shapes, keys: Array, points: Array) -> Array:
+    """(2, pairs): points of one class within a texture window, which are near copies."""
     order = np.argsort(keys)
     keys, points = keys[order], points[order]
     pairs = [np.empty((2, 0), np.int64)]
-    for step in _keys(np.array([0, 1, 1, 1]), np.array([1, -1, 0, 1])):
+    steps = _keys(*np.mgrid[: TEXTURE_MARGIN + 1, -TEXTURE_MARGIN : TEXTURE_MARGIN + 1])
+    for step in steps[steps > 0]:
         others = np.searchsorted(keys, keys + step).clip(max=max(len(keys) - 1, 0))
         alike = shapes.classes[points[others]] == shapes.classes[points]
         pairs.append(np.array([points, points[others]])[:, alike & (keys[others] == keys + step)])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -77,6 +77,8 @@ class Raster:
     alpha_bands: tuple[int, ...]
     notes: tuple[str, ...]
     fill: float | None = None
+    # Bands of the same image that are not among `bands`. A border has its value in those too.
+    other_bands: tuple[Raster, ...] = ()
 
     @classmethod
     def describe(cls, source: Source | str | os.PathLike[str]) -> Raster:
@@ -103,7 +105,7 @@ class Raster:
                 if band.GetBand() not in alphas
             )
             described = tuple(_describe_band(band, source) for band in data)
-            files = tuple(dataset.GetFileList() or ())
+            files = _files(dataset)
             striped = _is_striped(dataset, files)
         return cls(source, grid, described, data_type, striped, files, tuple(alphas), notes)
 
@@ -127,7 +129,11 @@ class Raster:
         return f"{self.title}, band {band.number}" + (f" ({band.name})" if band.name else "")
 
     def with_bands(self, places: Sequence[int]) -> Raster:
-        return replace(self, bands=tuple(self.bands[place] for place in places))
+        kept = tuple(self.bands[place] for place in places)
+        others = self.other_bands
+        if left := tuple(band for band in self.bands if band not in kept):
+            others += (replace(self, bands=left, fill=None, other_bands=()),)
+        return replace(self, bands=kept, other_bands=others)
 
     def read(
         self, dataset: gdal.Dataset, window: Window, step: int = 1
@@ -156,7 +162,13 @@ class Raster:
         for alpha in alphas:
             missing |= alpha == 0
         if self.fill is not None:
-            missing |= (values == self.fill).all(axis=0)
+            border = (values == self.fill).all(axis=0)
+            for other in self.other_bands:
+                if border.any():
+                    border &= (other.read(other.source.open(), window, step)[0] == self.fill).all(
+                        axis=0
+                    )
+            missing |= border
         return values, missing if missing.any() else None
 
     def border_fill(self) -> float | None:
@@ -244,11 +256,25 @@ def _is_clear_or_opaque(band: gdal.Band, grid: Grid) -> bool:
     return not len(values) or np.mean(values == values.max()) > 0.7
 
 
+def _files(dataset: gdal.Dataset) -> tuple[str, ...]:
+    """GDAL lists a virtual raster's parts, but not their parts."""
+    files = list(dataset.GetFileList() or ())
+    for file in files:  # which grows on the way
+        if file != files[0] and file.lower().endswith(".vrt") and os.path.isfile(file):
+            files += [
+                part
+                for part in map(os.path.normpath, Source(file).open().GetFileList())
+                if part not in files
+            ]
+    return tuple(files)
+
+
 def _is_striped(dataset: gdal.Dataset, files: tuple[str, ...]) -> bool:
     """Whether to read a pixel is to read its row. A virtual raster reads as its parts do."""
     stored = dataset
     if dataset.GetDriver().ShortName == "VRT" and len(files) > 1:
-        stored = Source(files[-1]).open()
+        with suppress(UserError):  # a part may be a file of raw numbers
+            stored = Source(files[-1]).open()
     return bool(
         stored.RasterCount and stored.GetRasterBand(1).GetBlockSize()[0] >= dataset.RasterXSize
     )

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Union
 
 import numpy as np
@@ -18,6 +19,8 @@ from .ground import Ground
 from .raster import MOST_BANDS, Raster, Source
 
 RasterLike = Union[Source, str, "os.PathLike[str]"]
+
+BORDER_WITNESSES = 7
 
 
 @dataclass(frozen=True)
@@ -170,21 +173,30 @@ class SceneReader:
 
 
 def _with_border_fill(rasters: list[Raster]) -> list[Raster]:
-    """Bands in files of their own show a border only together."""
-    fills = [raster.border_fill() for raster in rasters]
-    shared = [fill for raster, fill in zip(rasters, fills) if len(raster.bands) == 1]
-    several = len(shared) > 1 and len(set(shared)) == 1
-    return [
-        replace(raster, fill=fill) if len(raster.bands) > 1 or several else raster
-        for raster, fill in zip(rasters, fills)
-    ]
+    """One band's zeros may be data. An image that comes as a file a band is judged as a whole."""
+    singles = [raster for raster in rasters if len(raster.bands) == 1]
+    shared = None
+    if len(rasters[0].bands) == 1 and len(singles) > 1:
+        fills = {raster.border_fill() for raster in singles}
+        shared = fills.pop() if len(fills) == 1 else None
+
+    def marked(raster: Raster) -> Raster:
+        if len(raster.bands) > 1:
+            return replace(raster, fill=raster.border_fill())
+        if shared is None:
+            return raster
+        others = (each for each in singles if each is not raster and each.grid.matches(raster.grid))
+        return replace(raster, fill=shared, other_bands=tuple(islice(others, BORDER_WITNESSES)))
+
+    return [marked(raster) for raster in rasters]
 
 
 def _band_places(raster: Raster, numbers: Sequence[int]) -> tuple[int, ...]:
     known = [band.number for band in raster.bands]
     if unknown := sorted(set(numbers) - {*known, *raster.alpha_bands}):
         raise UserError(
-            f"Raster '{raster.title}' has no band {unknown[0]}. Choose from 1 to {known[-1]}."
+            f"Raster '{raster.title}' has no band {unknown[0]}. Choose from 1 to {known[-1]}. "
+            "On the command line, repeat BANDS for each band."
         )
     places = tuple(place for place, number in enumerate(known) if not numbers or number in numbers)
     if not places:

@@ -16,7 +16,7 @@ from .legend import Legend, classify_labels, match_labels
 from .methods import Method, TrainingSet
 from .methods.mlp import TwoPhaseMLP
 from .neighbourhood import TEXTURE_SIDE, blend_texture
-from .pixels import Pixels, covered, labelled_pixels, scatter
+from .pixels import Pixels, covered, reference_pixels, scatter, training_pixels
 from .priors import Priors
 from .progress import Progress
 from .samples import Sampler
@@ -52,7 +52,10 @@ class Reference:
 
 @dataclass(frozen=True)
 class Study:
-    """`scene` has only the bands in use. `trainable` caps the pixels of each polygon."""
+    """`scene` has only the bands in use, and `legend` only the classes that have pixels.
+
+    `label_names` names the classes of `shapes`. `trainable` caps the pixels of each polygon.
+    """
 
     settings: Settings
     scene: Scene
@@ -60,7 +63,9 @@ class Study:
     recipe: Recipe
     legend: Legend
     shapes: Shapes
+    label_names: tuple[str, ...]
     pixels: Pixels
+    contested: Array
     features: Array
     trainable: Array
     survey: Array
@@ -80,8 +85,9 @@ class Study:
         classified = classify_labels(labels)
         shapes = Shapes.place(labels, classified.classes, scene.grid, scene.title)
         budget = min(MOST_SAMPLES, SAMPLE_VALUES // len(scene.band_titles))
-        pixels, burnt = labelled_pixels(shapes, budget, progress.part(0, 0.2))
-        said = [*scene.notes, *classified.notes, *shapes.notes, *burnt]
+        labelled = training_pixels(shapes, budget, progress.part(0, 0.2))
+        pixels = labelled.pixels
+        said = [*scene.notes, *classified.notes, *shapes.notes, *labelled.notes]
         reference = None
         if validation:
             pixels, reference = _set_aside(
@@ -125,7 +131,9 @@ class Study:
             recipe,
             classified.legend.subset(present),
             shapes,
+            classified.legend.names,
             pixels,
+            labelled.contested,
             features,
             ranks < TRAINED_PER_POLYGON,
             sampler.survey(recipe, progress.part(0.8, 1)),
@@ -164,7 +172,8 @@ def _set_aside(
 ) -> tuple[Pixels, Reference]:
     matched = match_labels(validation, legend)
     shapes = Shapes.place(validation, matched.classes, scene.grid, scene.title)
-    pixels, burnt = labelled_pixels(shapes, REFERENCE_VALUES // max(len(legend), 8), progress)
+    labelled = reference_pixels(shapes, REFERENCE_VALUES // max(len(legend), 8), progress)
+    pixels, burnt = labelled.pixels, labelled.notes
     said += [*matched.notes, *shapes.notes, *burnt]
     if not len(pixels):
         raise UserError(f"Layer '{validation.title}' labels no pixel. {' '.join(burnt)}")

@@ -125,7 +125,12 @@ class ModifiedRBF:
         )
         history = History(
             f"Each class's module has {size} centres of width {width:g}, {used.sum()} distinct "
-            "centres in all. More no longer lowered the error on held-out polygons.",
+            "centres in all. "
+            + (
+                "That is the limit."
+                if size >= len(errors)
+                else "More gained nothing on held-out polygons."
+            ),
             "Centres in each module",
             "Squared error on held-out polygons",
             np.arange(1, len(errors) + 1),

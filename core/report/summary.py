@@ -20,7 +20,9 @@ NOTABLE_CONFUSION = 0.05
 def training_result(training: Training) -> str:
     accuracy = training.accuracy
     if not accuracy.scored:
-        return "Accuracy is not measurable: no held-out pixel was classified." + _apart(accuracy)
+        return "Accuracy is not measurable: no pixel could be held out and scored." + _apart(
+            accuracy
+        )
     return f"{_overall(accuracy)}, {how_measured(training)}.{_apart(accuracy)}"
 
 
@@ -49,7 +51,8 @@ def check_result(check: LabelCheck) -> str:
         return f"None of the {counted(len(check.verdicts), 'feature')} checked looks mislabelled."
     return (
         f"Of {len(check.verdicts):,} checked, look again at {features(suspects)}: models that had "
-        "not seen them took most of their pixels for another class."
+        "not seen them took most of their pixels for another class, or another label contradicts "
+        "them."
     )
 
 

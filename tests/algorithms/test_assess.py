@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from osgeo import ogr
+from osgeo import gdal, ogr
 from qgis.core import QgsPalettedRasterRenderer, QgsProcessingException, QgsRasterLayer
 from qgis.PyQt.QtGui import QColor
 
+from neural_landcover.core.grid import Grid
 from tests.farm import GRID, NAMES, TRUTH
-from tests.files import point, read_vector, utm_grid
+from tests.files import box, point, read_vector, utm_grid, wkt_of
 from tests.qgis_session import run
 
 
@@ -116,3 +117,67 @@ def test_a_class_with_no_points_is_left_out_of_the_estimates_with_a_note(farm, c
         found[:, 0] == pytest.approx([18, 18, 0], rel=0.02)
         and "No point lies on 'water'" in results["log"]
     )
+
+
+def labelled_truly(sample):
+    return [
+        (point(GRID, *pixel), row | {"reference": str(TRUTH[pixel] + 1)}) for pixel, row in sample
+    ]
+
+
+def test_points_drawn_for_part_of_a_map_are_not_stretched_over_all_of_it(farm):
+    codes = (TRUTH + 1).astype(np.uint8)
+    part = farm.raster(codes * (np.indices(TRUTH.shape)[1] < 43), nodata=0)
+    points = farm.vector(labelled_truly(draw(farm, part)))
+    results, found, _ = areas(farm, farm.raster(codes), points, "reference")
+    assert (
+        found[:, 0] == pytest.approx([18, 7.8, 0])
+        and "only 25.8 of the map's 54.0 ha" in results["log"]
+    )
+
+
+def test_deleting_points_from_a_maps_own_sample_leaves_its_areas_right(farm):
+    class_map = farm.raster((TRUTH + 1).astype(np.uint8))
+    points = farm.vector(labelled_truly(draw(farm, class_map))[:200])
+    assert areas(farm, class_map, points, "reference")[1][:, 0] == pytest.approx([18] * 3)
+
+
+def test_points_saved_as_a_spreadsheet_keep_their_coordinates(farm, clean):
+    path = run("reference_points", INPUT=clean["OUTPUT"], OUTPUT=farm.path(".csv"))["OUTPUT"]
+    for _, row in read_vector(path):
+        col, line = map(int, GRID.to_pixels(float(row["x"]), float(row["y"])))
+        assert clean.codes[line, col] == int(row["stratum"])
+
+
+def test_thinning_large_reference_polygons_leaves_the_accuracy_as_it_is(farm):
+    grid = utm_grid(2000, 2000)
+    small = [(box(grid, row, 1800, 10, 200), {"class": 2}) for row in range(0, 2000, 10)]
+    reference = farm.vector([(box(grid, 0, 0, 2000, 1800), {"class": 1}), *small])
+    results, _, _ = areas(farm, farm.raster(np.ones((2000, 2000), np.uint8), grid), reference)
+    assert (
+        results["OVERALL_ACCURACY"] == pytest.approx(0.9, abs=0.002)
+        and "random 50.0%" in results["log"]
+    )
+
+
+def test_a_foreign_table_of_ranges_names_the_classes_and_unclassified_is_none(farm):
+    def name(dataset):
+        table = gdal.RasterAttributeTable()
+        table.CreateColumn("from", gdal.GFT_Integer, gdal.GFU_Min)
+        table.CreateColumn("what", gdal.GFT_String, gdal.GFU_Name)
+        for row, label in enumerate(("crop", "forest", "Unclassified")):
+            table.SetValueAsInt(row, 0, row + 5)
+            table.SetValueAsString(row, 1, label)
+        dataset.GetRasterBand(1).SetDefaultRAT(table)
+
+    results, _, _ = areas(farm, farm.raster((TRUTH + 5).astype(np.uint8), edit=name), farm.labels)
+    assert (
+        results["OVERALL_ACCURACY"] == 1
+        and "144 reference pixels left unclassified" in results["log"]
+    )
+
+
+def test_a_map_of_the_world_has_the_earths_area(farm):
+    grid = Grid(720, 360, (-180, 0.5, 0, 90, 0, -0.5), wkt_of(4326))
+    sample = draw(farm, farm.raster(np.ones((360, 720), np.uint8), grid), grid, SAMPLE_SIZE=5000)
+    assert sum(row["weight"] for _, row in sample) == pytest.approx(5.10066e10, rel=0.02)

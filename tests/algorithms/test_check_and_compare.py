@@ -59,3 +59,14 @@ def test_compare_sees_that_a_line_cannot_part_a_ring(farm):
     log = run("compare", **farm.job(INPUT=farm.raster(values), CONTEXT=1))["log"]
     verdict = next(line for line in log.splitlines() if "scores highest" in line)
     assert "LDA" not in verdict and "all the others" not in verdict
+
+
+def test_a_polygon_drawn_twice_under_two_classes_is_suspect(farm):
+    layer = farm.vector([*tidy.rows(), (tidy.rows()[0][0], {"class": "water"})])
+    checked = run("check_training", **farm.job(TRAINING=layer, METHOD=1, OUTPUT=farm.path(".gpkg")))
+    suspects = [
+        (row["class"], row["resembles"])
+        for _, row in read_vector(checked["OUTPUT"])
+        if row["suspect"]
+    ]
+    assert suspects == [("crop", "water"), ("water", "crop")]

@@ -119,17 +119,18 @@ def test_a_folder_that_cannot_be_written_to(earlier, folder):
 
 
 def test_an_output_that_is_an_input_or_another_output_is_refused(farm, clean):
-    vrt, link, style = farm.path(".vrt"), farm.path(".tif"), farm.labels.with_suffix(".qml")
+    vrt, outer, link = farm.path(".vrt"), farm.path(".vrt"), farm.path(".tif")
     gdal.BuildVRT(str(vrt), [str(farm.image)])
     link.symlink_to(farm.image)
-    style.write_text("<qgis/>")
-    table = f"ogr:dbname='{farm.labels}' table=\"labels\" (geom)"
+    outer.write_text(vrt.read_text().replace(farm.image.name, vrt.name))
+    table = f"ogr:dbname='{farm.labels}' table=\"Labels\" (geom)"
     before, other = contents(farm.folder), farm.path(".tif")
     jobs = [
         ("classify", farm.job(OUTPUT=link)),
         ("classify", farm.job(INPUT=vrt, OUTPUT=farm.image)),
         ("classify", farm.job(OUTPUT=other, CONFIDENCE=other)),
-        ("classify", farm.job(OUTPUT=style.with_suffix(".tif"))),
+        ("classify", farm.job(INPUT=outer, OUTPUT=farm.image)),
+        ("check_training", farm.job(OUTPUT=farm.labels.with_suffix(""))),
         ("classify", farm.job(MATRIX=farm.labels)),
         ("train", farm.job(MODEL=other.with_suffix(".json"), METRICS=other.with_suffix(".json"))),
         ("check_training", farm.job(OUTPUT=farm.labels)),
@@ -163,3 +164,33 @@ def test_overwriting_a_map_takes_its_statistics_overviews_and_style(farm):
     assert "Overviews" not in info and "STATISTICS" not in info and "forest" not in info
     layer = QgsRasterLayer(path)
     assert [each.value for each in layer.renderer().classes()] == [7, 8, 9]
+
+
+def test_a_map_named_like_its_labels_can_be_remade_and_spares_their_own_style(farm):
+    path, style = farm.labels.with_suffix(".tif"), farm.labels.with_suffix(".qml")
+    for labels in (farm.labels, farm.vector(tidy.rows(("a", "b", "new")))):
+        farm.classify(TRAINING=labels, OUTPUT=path, METHOD=1)
+    assert 'label="new"' in style.read_text()
+    style.write_text("<qgis><renderer-v2/></qgis>")
+    farm.classify(OUTPUT=path, METHOD=1)
+    assert style.read_text() == "<qgis><renderer-v2/></qgis>"
+
+
+def test_overwriting_takes_a_shapefiles_index_and_a_style_that_is_not_replaced(farm, clean):
+    stale = [farm.folder / "points.qix", farm.folder / "odds.qml"]
+    for path in stale:
+        path.write_text("stale")
+    run("reference_points", INPUT=clean["OUTPUT"], OUTPUT=farm.folder / "points.shp")
+    farm.predict(clean["MODEL"], PROBABILITIES=farm.folder / "odds.tif")
+    assert not any(path.exists() for path in stale)
+
+
+@pytest.mark.parametrize(
+    "output", [{"MATRIX": "m.shp"}, {"CONFIDENCE": "c.png"}, {"OUTPUT": "m.png"}]
+)
+def test_a_format_that_cannot_hold_an_output_is_refused_before_training(farm, output):
+    feedback, labels = QgsProcessingFeedback(), farm.vector(tidy.rows((1, 2, 70_000)))
+    paths = {name: farm.folder / file for name, file in output.items()}
+    with pytest.raises(QgsProcessingException, match="in one of"):
+        run("classify", feedback, **farm.job(TRAINING=labels, **paths))
+    assert "Reading" not in feedback.textLog()

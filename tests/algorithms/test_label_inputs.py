@@ -329,3 +329,20 @@ def test_a_csv_in_the_wrong_encoding_or_with_no_geometry_is_refused(farm):
     (farm.folder / "table.csv").write_text(csv_text(), encoding="utf-8")
     with pytest.raises(QgsProcessingException, match="delimited text layer"):
         farm.classify(TRAINING=farm.folder / "table.csv")
+
+
+def test_numbers_among_names_are_names_in_training_and_in_the_reference(farm):
+    rows = tidy.rows(("2", "3", "water"))
+    outcome = farm.classify(TRAINING=farm.vector(rows[::2]), VALIDATION=farm.vector(rows[1::2]))
+    assert outcome["OVERALL_ACCURACY"] == 1 and outcome.notes("mixes numbers with text")
+
+
+def test_a_reference_by_number_is_told_its_pairing_and_a_shared_name_is_refused(farm, clean):
+    numbers = farm.vector(tidy.rows((1, 2, 3)))
+    log = run("assess", INPUT=clean["OUTPUT"], REFERENCE=numbers, CLASS_FIELD="class")["log"]
+    assert "1 = 'crop', 2 = 'forest', 3 = 'water'" in log
+    twins = farm.vector([(wkt, row | {"name": "crop"}) for wkt, row in tidy.rows((1, 2, 3))])
+    with pytest.raises(
+        QgsProcessingException, match="Several classes of the map are called 'crop'"
+    ):
+        farm.classify(TRAINING=twins, NAME_FIELD="name", VALIDATION=farm.labels)

@@ -111,3 +111,8 @@ def test_a_model_past_the_limit_is_refused(farm):
         file.truncate(101 * 2**20)
     with pytest.raises(QgsProcessingException, match="limit of 100 MB"):
         farm.predict(path)
+
+
+def test_a_mask_that_covers_no_pixel_is_refused(farm, clean):
+    with pytest.raises(QgsProcessingException, match="covers no pixel"):
+        farm.predict(clean["MODEL"], MASK=farm.vector([(box(GRID, 5.1, 5.1, 0.2, 0.2), {"id": 1})]))

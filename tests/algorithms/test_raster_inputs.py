@@ -320,3 +320,35 @@ def test_a_side_layer_from_elsewhere_and_an_unknown_band_are_refused(farm):
         farm.classify(DEM=farm.raster(TRUTH * 1.0, replace(GRID, crs=wkt_of(32634))))
     with pytest.raises(QgsProcessingException, match="no band 9"):
         farm.classify(BANDS=[1, 9])
+
+
+@pytest.mark.parametrize("files", [1, 4])
+def test_a_zero_in_one_band_is_no_fill_even_if_only_that_band_is_used(farm, files):
+    values = tidy.values() * ~BORDER
+    values[3, HOLE] = 0
+    first, *others = (farm.raster(part) for part in np.split(values, files))
+    outcome = farm.classify(
+        INPUT=first, EXTRA_RASTERS=others, BANDS=[4] if files == 1 else None, METHOD=1
+    )
+    assert ((outcome.codes == 0) == BORDER).all()
+
+
+def test_side_layers_with_zeros_in_their_corners_are_no_fill(farm):
+    cover = [farm.raster((TRUTH == 1) * np.uint8(level)) for level in (60, 90)]
+    assert farm.classify(EXTRA_RASTERS=cover, METHOD=1).codes.all()
+
+
+def test_a_virtual_raster_of_raw_numbers_is_read(farm, clean):
+    raw, path = farm.path(".bin"), farm.path(".vrt")
+    tidy.values().tofile(raw)
+    dataset = GRID.place(gdal.GetDriverByName("VRT").Create(str(path), tidy.WIDTH, tidy.HEIGHT, 0))
+    for band in range(4):
+        options = [
+            "subClass=VRTRawRasterBand",
+            f"SourceFilename={raw.name}",
+            "relativeToVRT=1",
+            f"ImageOffset={band * 2 * TRUTH.size}",
+        ]
+        dataset.AddBand(gdal.GDT_Int16, options)
+    del dataset
+    assert (farm.predict(clean["MODEL"], INPUT=path).codes == clean.codes).all()

@@ -100,3 +100,11 @@ def test_categories_are_not_interpolated_and_an_unseen_one_is_unknown(farm):
     )
     assert (layers[4, :, :30] == 1).all() and (layers[5, :, 30:60] == 1).all()
     assert (layers[4, :, 60:] == 0.75).all() and (layers[5, :, 60:] == 0.25).all()
+
+
+def test_a_finer_categorical_raster_is_not_read_from_averaged_overviews(farm):
+    fine = Grid(900, 600, (500_000, 1, 0, 5_000_000, 0, -1), tidy.GRID.crs)
+    codes = np.random.default_rng(0).choice(np.uint8([10, 50]), (600, 900))
+    soil = farm.raster(codes, fine, edit=lambda dataset: dataset.BuildOverviews("AVERAGE", [2, 4]))
+    scene = Scene.open(farm.image, categorical=[soil])
+    assert np.unique(SceneReader(scene).categories(scene.grid.whole)).tolist() == [10, 50]

@@ -12,14 +12,18 @@ def test_a_file_that_cannot_be_moved_leaves_all_earlier_outputs(tmp_path, monkey
     names = ["map.tif", "map.tif.aux.xml", "report.html"]
     for name in names:
         (tmp_path / name).write_text("earlier")
-    replace = Path.replace
+    replace, unlink = Path.replace, Path.unlink
 
-    def as_on_windows(source, target):
-        if tmp_path / locked in (source, target):
-            raise PermissionError(13, "The file is being used by another process")
-        return replace(source, target)
+    def as_on_windows(action):
+        def guarded(*paths, **options):
+            if tmp_path / locked in paths:
+                raise PermissionError(13, "The file is being used by another process")
+            return action(*paths, **options)
 
-    monkeypatch.setattr(Path, "replace", as_on_windows)
+        return guarded
+
+    monkeypatch.setattr(Path, "replace", as_on_windows(replace))
+    monkeypatch.setattr(Path, "unlink", as_on_windows(unlink))
     targets = [tmp_path / "map.tif", tmp_path / "report.html"]
     with pytest.raises(UserError, match="used by another process"), Staging(targets) as staging:
         for target in targets:

@@ -1,0 +1,30 @@
+"""The files that GDAL and QGIS keep beside a file, and which of them are that file's own."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+APPENDED = (".aux.xml", ".ovr", ".ovr.aux.xml", ".msk", ".vat.dbf", "-wal", "-shm")
+SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
+RASTERS = (".tif", ".tiff", ".img", ".dat", ".bsq", ".png", ".jp2", ".vrt", ".nc")
+VECTORS = (".gpkg", ".shp", ".geojson", ".fgb", ".gml", ".kml", ".tab", ".sqlite")
+
+
+def parts_of(file: Path) -> list[Path]:
+    """The other files that hold its data."""
+    return [file.with_suffix(end) for end in SHAPEFILE_PARTS if file.suffix.lower() == ".shp"]
+
+
+def stale_with(file: Path) -> list[Path]:
+    """What describes a file, and would wrongly be applied to its successor."""
+    style = file.with_suffix(".qml")
+    styled = file.suffix.lower() in RASTERS + VECTORS and not is_anothers_style(style, file)
+    return [*(Path(f"{file}{end}") for end in APPENDED), *parts_of(file), *[style] * styled]
+
+
+def is_anothers_style(style: Path, file: Path) -> bool:
+    """Whether a style could be for a namesake of the file: site.tif and site.gpkg share site.qml."""
+    if not style.is_file():
+        return False
+    kinds = RASTERS if b"<rasterrenderer" in style.read_bytes() else VECTORS
+    return any(file.with_suffix(end).exists() for end in kinds if end != file.suffix.lower())
