@@ -90,14 +90,16 @@ class Algorithm(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
-        call = Call(
-            self, self._with_outputs(parameters), context, feedback or QgsProcessingFeedback()
-        )
+        call = vars(self).pop("_call")
+        call.context = context  # a background task has its own
         try:
             numbers = self.perform(call)
         except UserError as error:
             raise QgsProcessingException(str(error)) from None
         call.feedback.setProgress(100)
+        if type(feedback).__name__ == "QgsProcessingBatchFeedback":
+            # QGIS 3.44's batch dialog stops with an error of its own on any HTML result.
+            call.outputs.pop("REPORT", None)
         return {**call.outputs, **numbers}
 
     def _with_outputs(self, parameters: dict[str, Any]) -> dict[str, Any]:

@@ -60,7 +60,10 @@ class Ground:
         areas = _hectares(self.lattice)
         if areas.size == 1:
             return areas
-        places = [np.arange(window.row, window.bottom), np.arange(window.col, window.right)]
+        places: list[Array] = [
+            np.arange(window.row, window.bottom),
+            np.arange(window.col, window.right),
+        ]
         probes = self._at(areas, *(each[[0, len(each) // 2, -1]] for each in places))
         for axis in (0, 1):  # one value for an axis is far quicker to count with
             if np.ptp(probes, axis=axis).max() < NEGLIGIBLE_CHANGE * probes.min():

@@ -17,7 +17,7 @@ VARIANCE_FLOOR = 0.01
 SMOOTHING_SIDE = 13
 SMOOTHING_PASSES = 2
 SMOOTHING_MARGIN = SMOOTHING_PASSES * (SMOOTHING_SIDE // 2)
-SURE = 0.9
+SURE = 0.92
 # The neighbours' posteriors count the priors again, to the cost of rare classes. This offsets that.
 PRIOR_DISCOUNT = 0.1
 

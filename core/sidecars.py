@@ -23,7 +23,7 @@ def stale_with(file: Path) -> list[Path]:
 
 
 def is_anothers_style(style: Path, file: Path) -> bool:
-    """Whether a style could be for a namesake of the file: site.tif and site.gpkg share site.qml."""
+    """Whether a style could be a namesake's: site.tif and site.gpkg share site.qml."""
     if not style.is_file():
         return False
     kinds = RASTERS if b"<rasterrenderer" in style.read_bytes() else VECTORS

@@ -134,5 +134,5 @@ def _check_free(file: Path, taken: list[Path], role: str) -> None:
             else os.path.normcase(file) == os.path.normcase(other)
         ):
             raise UserError(
-                f"An output would overwrite '{file}', which belongs to {role}. Give it another name."
+                f"An output would overwrite '{file}', which belongs to {role}. Rename it."
             )

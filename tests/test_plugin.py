@@ -9,7 +9,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 
 from neural_landcover.core.sample_scene import SampleScene
 from tests.files import read_raster, read_vector
@@ -88,6 +88,8 @@ def test_the_example_model(farm):
         "assess:report": farm.path(".html"),
     }
     model = REPOSITORY / "examples/train_predict_assess.model3"
+    loaded = QgsProcessingModelAlgorithm()
+    assert loaded.fromFile(str(model)) and loaded.validate() == (True, [])
     run_command(model, **inputs, class_field="class", reference_field="class", **outputs)
     assert [row["name"] for _, row in read_vector(outputs["assess:areas"])] == [
         "crop",

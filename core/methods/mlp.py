@@ -18,7 +18,7 @@ INPUT_NOISE = 0.07
 PHASE_1_BUDGET = 0.8
 STEPS_BETWEEN_CHECKS = 50
 SAMPLES_CHECKED = 2000
-WHITENING_RIDGE = 1.0
+WHITENING_RIDGE = 2.0
 
 
 def _limits(length: int) -> Array:
@@ -81,7 +81,7 @@ class Network:
             return hidden.reshape(units, inputs), output.reshape(classes, units), bias
 
         self.hidden, self.output, self.bias = layers(self.weights)
-        self._limits = np.array([-1, 1], dtype)
+        self._limits: Array = np.array([-1, 1], dtype)
         self._slopes = layers(self._gradient)
         self.hidden[:] = rng.normal(0, 0.5 / np.sqrt(inputs), self.hidden.shape)
         self.hidden[:, -1] = rng.uniform(-2, 2, units)

@@ -30,7 +30,7 @@ NEGLIGIBLE_ERROR = 0.0002
 FEWEST_CENTRES = 20
 GROUPS_FOR_ONE_TRIAL = 300
 # Outputs aim at 0 and 1. This puts them on the scale of log-probabilities.
-SCORE_GAIN = 7.0
+SCORE_GAIN = 7.5
 
 
 @dataclass(frozen=True)
