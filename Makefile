@@ -1,6 +1,6 @@
 RUN := tools/with-qgis
 
-.PHONY: demo test lint zip bench accuracy papers test-tools
+.PHONY: demo test lint zip bench accuracy papers reference test-tools
 
 demo:
 	$(RUN) tools/demo
@@ -25,6 +25,9 @@ accuracy: test-tools
 
 papers: test-tools
 	$(RUN) python -m tests.benchmarks.papers
+
+reference:
+	$(RUN) python -m tests.reference_page
 
 test-tools:
 	$(RUN) tools/install-test-tools

@@ -35,7 +35,7 @@ SETTINGS = (
         "mlp",
         "hidden_units",
         "MLP: hidden units (0 = automatic)",
-        "Automatic gives 32 to 128, more for more polygons and classes.",
+        "Automatic gives 20 to 128, more for more polygons and classes.",
         (0, 1024),
     ),
     Setting(

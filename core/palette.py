@@ -43,6 +43,7 @@ def colours_for(names: Sequence[str], given: Sequence[str | None]) -> tuple[str,
     choices += [f"#{r:02x}{g:02x}{b:02x}" for r, g, b in itertools.product(levels, repeat=3)]
     # Favoured, since the farthest colours of all are garish.
     appeal = np.where(np.arange(len(choices)) < len(CUSTOMARY), 2.5, 1)
+    appeal[0] = 0  # this blue would be read as water
     looks = _looks(choices)
     nearest = np.full(len(choices), 10.0)
     for index in sorted(range(len(names)), key=lambda index: not colours[index]):

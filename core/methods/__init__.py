@@ -8,7 +8,17 @@ from .lda import LinearDiscriminant
 from .mlp import TwoPhaseMLP
 from .mrbf import ModifiedRBF
 
-__all__ = ["METHODS", "Classifier", "History", "Method", "TrainingSet"]
+__all__ = [
+    "METHODS",
+    "Classifier",
+    "DiscriminantNetwork",
+    "History",
+    "LinearDiscriminant",
+    "Method",
+    "ModifiedRBF",
+    "TrainingSet",
+    "TwoPhaseMLP",
+]
 
 METHODS: dict[str, type[Method]] = {
     "mlp": TwoPhaseMLP,

@@ -51,7 +51,7 @@ def _estimates(assessment: Assessment, estimates: Estimates) -> Markup:
         (
             class_label(assessment.counts.legend, index),
             hectares(mapped),
-            " ± ".join(map(hectares, area)),
+            hectares(*area),
             *(" ± ".join(map(percent, pair)) if pair[0] >= 0 else "–" for pair in accuracies),
         )
         for index, (mapped, area, *accuracies) in enumerate(columns)

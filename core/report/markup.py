@@ -65,5 +65,7 @@ def decimal(value: float, places: int = 2) -> str:
     return "–" if math.isnan(value) else f"{value:,.{places}f}"
 
 
-def hectares(area: float) -> str:
-    return decimal(area, 0 if area >= 1000 else 1 if area >= 10 else 2)
+def hectares(*area: float) -> str:
+    """An area, or an area and its margin."""
+    places = 0 if area[0] >= 1000 else 1 if area[0] >= 10 else 2
+    return " ± ".join(decimal(each, places) for each in area)
