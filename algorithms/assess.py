@@ -4,7 +4,7 @@ from typing import Any
 
 from qgis.core import QgsProcessing
 
-from ..core.assessment import assess
+from ..core.areas.assessment import assess
 from ..core.report.assessment import assessment_report
 from ..core.report.metrics import number
 from ..core.report.summary import assessment_result

@@ -4,11 +4,11 @@ from typing import Any
 
 from qgis.core import QgsProcessing, QgsWkbTypes
 
+from ..core.files.styles import verdict_style
 from ..core.label_check import LabelCheck, check_labels
 from ..core.report.label_check import label_report
 from ..core.report.summary import check_result
 from ..core.study import Study
-from ..core.styles import verdict_style
 from . import layers, method_settings, parameters
 from .base import Algorithm
 from .call import Call

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..core.files.raster_writer import Content, check_format
 from ..core.legend import classify_labels
 from ..core.mapping import map_scene
-from ..core.raster_writer import Content, check_format
 from ..core.training import train
 from . import method_settings, parameters, training_results
 from .base import Algorithm

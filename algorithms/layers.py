@@ -12,12 +12,12 @@ from qgis.core import (
     QgsProcessingFeatureSource,
 )
 
-from ..core.class_map import ClassMap
+from ..core.areas.class_map import ClassMap
 from ..core.errors import UserError
+from ..core.files.raster import Source
 from ..core.grid import describe_extent
 from ..core.labels import Feature, Labels, find_columns
 from ..core.progress import Progress
-from ..core.raster import Source
 from .call import Call
 from .snapshots import plain_value
 

@@ -27,9 +27,9 @@ from qgis.core import (
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.errors import UserError
-from ..core.raster_writer import check_format
-from ..core.sidecars import VECTORS
-from ..core.staging import Staging
+from ..core.files.raster_writer import check_format
+from ..core.files.sidecars import VECTORS
+from ..core.files.staging import Staging
 from .call import Call
 from .fields import inert, inert_fields, make_fields
 from .widgets import Parameter

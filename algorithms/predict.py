@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 from qgis.core import QgsProcessingParameterFile
 
+from ..core.files.model_file import load_model
 from ..core.mapping import map_scene
-from ..core.model_file import load_model
 from . import parameters
 from .base import Algorithm
 from .call import Call

@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.raster_writer import FORMATS
+from ..core.files.raster_writer import FORMATS
 from .assess import Assess
 from .base import ICON
 from .check_training import CheckTraining

@@ -4,7 +4,7 @@ from typing import Any
 
 from qgis.core import QgsGeometry, QgsPointXY, QgsProcessing, QgsWkbTypes
 
-from ..core.reference_sample import MOST_POINTS, draw_sample, size_for
+from ..core.areas.reference_sample import MOST_POINTS, draw_sample, size_for
 from . import layers, parameters
 from .base import Algorithm
 from .call import Call

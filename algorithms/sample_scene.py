@@ -4,7 +4,7 @@ from typing import Any
 
 from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsProcessing, QgsWkbTypes
 
-from ..core.sample_scene import EPSG, SMALLEST_SIDE, SampleScene
+from ..core.synthetic.sample_scene import EPSG, SMALLEST_SIDE, SampleScene
 from . import parameters
 from .base import Algorithm
 from .call import Call

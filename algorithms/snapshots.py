@@ -18,8 +18,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
+from ..core.files.raster import Source
 from ..core.labels import Value
-from ..core.raster import Source
 
 
 @dataclass(frozen=True)

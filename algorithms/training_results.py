@@ -5,8 +5,8 @@ from __future__ import annotations
 from qgis.core import QgsProcessing
 
 from ..core.accuracy import Confusion
+from ..core.files.model_file import save_model
 from ..core.mapping import Mapped
-from ..core.model_file import save_model
 from ..core.report.classification import all_notes, classification_report
 from ..core.report.metrics import metrics_json, number
 from ..core.report.summary import training_result

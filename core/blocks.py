@@ -8,12 +8,12 @@ import numpy as np
 
 from .arrays import Array
 from .drift import Drift
+from .files.raster_writer import Content
 from .grid import Window
 from .ground import tally
 from .model import Model, confidence, decide
 from .progress import Progress
 from .quicklook import Thumbnail
-from .raster_writer import Content
 from .scene import Scene, SceneReader
 from .shapes import NOTHING, burn
 

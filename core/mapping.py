@@ -10,6 +10,9 @@ import numpy as np
 from .arrays import Array
 from .blocks import Block, BlockMapper, Tally
 from .errors import UserError
+from .files.raster_writer import Content, RasterWriter
+from .files.staging import PathLike, Staging
+from .files.styles import confidence_style
 from .grid import Window
 from .labels import Labels
 from .legend import Legend
@@ -18,12 +21,9 @@ from .notes import counted, listed
 from .priors import Priors
 from .progress import SILENT, Progress
 from .quicklook import Quicklook
-from .raster_writer import Content, RasterWriter
 from .samples import Sampler
 from .scene import Scene
 from .shapes import NOTHING, Shapes
-from .staging import PathLike, Staging
-from .styles import confidence_style
 from .tiling import WINDOW_SIDE, Tiling, Workers
 
 FLOAT = np.dtype(np.float32)

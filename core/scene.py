@@ -11,12 +11,12 @@ from typing import Union
 
 import numpy as np
 
-from .alignment import Aligned, AlignedReader
 from .arrays import Array
 from .errors import UserError
+from .files.alignment import Aligned, AlignedReader
+from .files.raster import MOST_BANDS, Raster, Source
 from .grid import Grid, Window
 from .ground import Ground
-from .raster import MOST_BANDS, Raster, Source
 
 RasterLike = Union[Source, str, "os.PathLike[str]"]
 

@@ -17,9 +17,9 @@ from typing import TypeVar
 import numpy as np
 
 from .arrays import Array
+from .files.raster import Raster
 from .grid import Window
 from .progress import Progress
-from .raster import Raster
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

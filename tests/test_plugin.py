@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 
-from neural_landcover.core.sample_scene import SampleScene
+from neural_landcover.core.synthetic.sample_scene import SampleScene
 from tests.files import read_raster, read_vector
 from tests.qgis_session import REPOSITORY, command, run, run_command, start
 

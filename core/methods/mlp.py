@@ -156,12 +156,10 @@ class TwoPhaseMLP:
         )
         noise[:, -1] = 0
 
-        # Independent samples bear a larger network. More pixels of the same polygons do not.
-        groups = data.group_count
-        for_classes = max(min(8 * class_count - 4, 32), 3 * class_count)
-        units = self.hidden_units or int(np.clip(max(2 * groups**0.5, for_classes), 20, 128))
-        steps = STEPS_BETWEEN_CHECKS * int(np.clip(1.2 * groups**0.5, 40, 80))
-        network = Network(samples.shape[1], units, class_count, rng, np.float32)
+        units, steps = _size_for(data.group_count, class_count)
+        network = Network(
+            samples.shape[1], self.hidden_units or units, class_count, rng, np.float32
+        )
         network.bias[:] = -np.log(class_count - 1)
         optimiser = _Adam(network.weights, steps)
         phase, switch, reached, errors = 1, 0, False, []
@@ -193,6 +191,13 @@ class TwoPhaseMLP:
         )
         hidden = fold_into(network.hidden, transform)
         return Perceptron(hidden, network.output, network.bias), history
+
+
+def _size_for(groups: int, classes: int) -> tuple[int, int]:
+    """Hidden units and steps. Independent samples bear more; more pixels of a polygon do not."""
+    for_classes = max(min(8 * classes - 4, 32), 3 * classes)
+    units = np.clip(max(2 * groups**0.5, for_classes), 20, 128)
+    return int(units), STEPS_BETWEEN_CHECKS * int(np.clip(1.2 * groups**0.5, 40, 80))
 
 
 def _draw_batches(by_class: Array, counts: Array, phase: int, rng: np.random.Generator) -> Array:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..assessment import Assessment
-from ..estimates import Estimates
+from ..areas.assessment import Assessment
+from ..areas.estimates import Estimates
 from .classification import class_accuracies, confusion_counts, confusion_heat_map
 from .markup import Markup, caption, class_label, figures, hectares, percent, section, table, tag
 from .page import Run, next_steps, page

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..accuracy import Accuracy, Confusion
-from ..assessment import Assessment
+from ..areas.assessment import Assessment
 from ..label_check import LabelCheck
 from ..legend import Legend
 from ..notes import counted, features, quoted

@@ -11,12 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from osgeo import gdal
 
-from neural_landcover.core import raster_writer, tiling
+from neural_landcover.core import tiling
+from neural_landcover.core.files import raster_writer
 from neural_landcover.core.mapping import map_scene
 from neural_landcover.core.progress import Progress
-from neural_landcover.core.sample_scene import SampleScene
 from neural_landcover.core.scene import Scene
 from neural_landcover.core.study import Settings
+from neural_landcover.core.synthetic.sample_scene import SampleScene
 from neural_landcover.core.tiling import Workers
 from neural_landcover.core.training import train
 from tests import farm as tidy

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neural_landcover.core.reference_sample import allocate
+from neural_landcover.core.areas.reference_sample import allocate
 
 
 @given(

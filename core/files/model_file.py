@@ -11,15 +11,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .arrays import Array
-from .drift import Familiar
-from .errors import UserError
-from .features import Recipe
-from .inputs import Inputs, Layer
-from .legend import LARGEST_CODE, MOST_CLASSES, Legend, clean_name
-from .methods import METHODS
-from .model import Model, Predictor
-from .priors import Priors
+from ..arrays import Array
+from ..drift import Familiar
+from ..errors import UserError
+from ..features import Recipe
+from ..inputs import Inputs, Layer
+from ..legend import LARGEST_CODE, MOST_CLASSES, Legend, clean_name
+from ..methods import METHODS
+from ..model import Model, Predictor
+from ..priors import Priors
 from .raster import MOST_BANDS
 from .staging import Staging
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array
-from .grid import Window
-from .legend import Legend
-from .palette import colours_for
-from .pixels import scatter
+from ..arrays import Array
+from ..grid import Window
+from ..legend import Legend
+from ..palette import colours_for
+from ..pixels import scatter
 
 NAMES = ("Cropland", "Forest", "Grassland", "Village", "Water", "Wetland")
 CROPLAND, FOREST, GRASSLAND, VILLAGE, WATER, WETLAND = range(len(NAMES))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .accuracy import Z_95, Confusion, ratio
-from .arrays import Array
+from ..accuracy import Z_95, Confusion, ratio
+from ..arrays import Array
 
 
 @dataclass(frozen=True)

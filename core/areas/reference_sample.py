@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from osgeo import gdal
 
-from .arrays import Array
+from ..arrays import Array
+from ..errors import UserError
+from ..progress import SILENT, Progress
 from .class_map import ClassMap
-from .errors import UserError
-from .progress import SILENT, Progress
 
 MOST_POINTS = 1_000_000
 

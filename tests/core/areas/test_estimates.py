@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from neural_landcover.core.estimates import estimate
+from neural_landcover.core.areas.estimates import estimate
 
 # Shares of the area: (earlier map, later map, truth).
 SHARES = np.einsum(

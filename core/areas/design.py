@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Array
-from .errors import UserError
-from .labels import Feature, Labels
-from .legend import Legend, number_in
-from .notes import counted, features, quoted
+from ..arrays import Array
+from ..errors import UserError
+from ..labels import Feature, Labels
+from ..legend import Legend, number_in
+from ..notes import counted, features, quoted
 
 OWN_STRATA = "The points are a stratified sample of this map's classes."
 OTHER_STRATA = "The points were drawn for another map, so their own strata and weights are used."

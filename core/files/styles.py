@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from html import escape
 
-from .legend import Legend
-from .palette import rgb
+from ..legend import Legend
+from ..palette import rgb
 
 CONFIDENCE_RAMP = ((0, "#7a0177", "0 unsure"), (0.5, "#f768a1", "0.5"), (1, "#fff7f3", "1 sure"))
 VERDICTS = (("1", "#d55e00", "Suspect"), ("0", "#0072b2", "Not suspect"))

@@ -10,17 +10,17 @@ from typing import TypeVar
 import numpy as np
 from osgeo import gdal
 
-from .accuracy import NODATA, UNCLASSIFIED
-from .arrays import Array
-from .errors import UserError
-from .grid import Window
-from .ground import Ground, tally
-from .legend import LARGEST_CODE, MOST_CLASSES, Legend, clean_name
-from .palette import colours_for
-from .progress import Progress
-from .raster import Raster
-from .scene import RasterLike
-from .tiling import Tiling, Workers
+from ..accuracy import NODATA, UNCLASSIFIED
+from ..arrays import Array
+from ..errors import UserError
+from ..files.raster import Raster
+from ..grid import Window
+from ..ground import Ground, tally
+from ..legend import LARGEST_CODE, MOST_CLASSES, Legend, clean_name
+from ..palette import colours_for
+from ..progress import Progress
+from ..scene import RasterLike
+from ..tiling import Tiling, Workers
 
 Result = TypeVar("Result")
 Style = Mapping[int, tuple[str, str]]

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from osgeo import ogr, osr
 
-from .arrays import Array
-from .grid import Grid, Window
-from .labels import Feature, Labels
+from ..arrays import Array
+from ..files.raster_writer import Content, RasterWriter
+from ..files.staging import PathLike, Staging
+from ..files.styles import true_colour_style
+from ..grid import Grid, Window
+from ..labels import Feature, Labels
+from ..progress import SILENT, Progress
+from ..tiling import WINDOW_SIDE, Workers
 from .landscape import BAND_NAMES, LEGEND, Landscape
-from .progress import SILENT, Progress
-from .raster_writer import Content, RasterWriter
-from .staging import PathLike, Staging
-from .styles import true_colour_style
-from .tiling import WINDOW_SIDE, Workers
 
 SMALLEST_SIDE = 64
 EPSG = 32633

@@ -12,11 +12,11 @@ from types import TracebackType
 import numpy as np
 from osgeo import gdal, gdal_array
 
-from .arrays import Array
-from .errors import UserError, gdal_failures
-from .grid import Grid, Window
-from .legend import Legend
-from .palette import rgb
+from ..arrays import Array
+from ..errors import UserError, gdal_failures
+from ..grid import Grid, Window
+from ..legend import Legend
+from ..palette import rgb
 from .styles import map_style
 
 OVERVIEWS_FROM_PIXELS = 100_000_000

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Union
 
-from .errors import UserError
+from ..errors import UserError
 from .sidecars import RASTERS, is_anothers_style, parts_of, stale_with
 
 PathLike = Union[str, "os.PathLike[str]"]

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from osgeo import gdal, gdal_array
 
-from .arrays import Array
-from .errors import UserError, gdal_failures
-from .grid import Grid, Window
+from ..arrays import Array
+from ..errors import UserError, gdal_failures
+from ..grid import Grid, Window
 
 MOST_BANDS = 2000
 # Larger values, such as -3.4e38 and -9.2e18, are nodata markers whether declared or not.

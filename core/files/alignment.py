@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from osgeo import gdal, gdal_array, osr
 
-from .arrays import Array
-from .errors import gdal_failures
-from .grid import Grid, Window
+from ..arrays import Array
+from ..errors import gdal_failures
+from ..grid import Grid, Window
 from .raster import Raster
 
 

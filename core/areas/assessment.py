@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .accuracy import Accuracy, Confusion
-from .arrays import Array
+from ..accuracy import Accuracy, Confusion
+from ..arrays import Array
+from ..errors import UserError
+from ..labels import Labels
+from ..legend import match_labels
+from ..pixels import reference_pixels
+from ..progress import SILENT, Progress
+from ..shapes import Shapes
 from .class_map import ClassMap
 from .design import Design
-from .errors import UserError
 from .estimates import Estimates, estimate
-from .labels import Labels
-from .legend import match_labels
-from .pixels import reference_pixels
-from .progress import SILENT, Progress
-from .shapes import Shapes
 
 MOST_PIXELS = 2_000_000
 
@@ -31,7 +31,6 @@ class Assessment:
     """`counts` is the sample as it is. `estimates` weights it by area, where that is valid."""
 
     map_title: str
-    reference_title: str
     counts: Accuracy
     mapped_hectares: Array
     estimates: Estimates | None
@@ -78,13 +77,11 @@ def assess(class_map: ClassMap, labels: Labels, progress: Progress = SILENT) -> 
     reference = np.searchsorted(kept, reference)
     counts = Accuracy.measure(legend, mapped, reference, groups)
     if not are_points:
-        return Assessment(title, labels.title, counts, hectares, None, POLYGONS, said)
+        return Assessment(title, counts, hectares, None, POLYGONS, said)
     points = [labels.features[index] for index in shapes.features]
     pixel_hectares = class_map.hectares.sum() / class_map.pixels.sum()
     design = Design.of(points, labels, mapped, legend, hectares, pixel_hectares)
     estimates = estimate(
         mapped, reference, design.strata, design.weights, len(legend), design.hectares
     )
-    return Assessment(
-        title, labels.title, counts, hectares, estimates, design.basis, said + design.notes
-    )
+    return Assessment(title, counts, hectares, estimates, design.basis, said + design.notes)

@@ -1,0 +1,1 @@
+"""Measures any class map from reference data, and estimates its classes' areas."""

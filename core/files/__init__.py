@@ -1,0 +1,1 @@
+"""Reads and writes rasters and models, and puts outputs in place."""
