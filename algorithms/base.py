@@ -90,7 +90,8 @@ class Algorithm(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
-        call = vars(self).pop("_call")
+        call = self._call
+        del self._call  # or the two would keep each other, and the layers, alive
         call.context = context  # a background task has its own
         try:
             numbers = self.perform(call)

@@ -194,7 +194,7 @@ class TwoPhaseMLP:
 
 
 def _size_for(groups: int, classes: int) -> tuple[int, int]:
-    """Hidden units and steps. Independent samples bear more; more pixels of a polygon do not."""
+    """Hidden units and steps, which grow with independent samples and not with pixels."""
     for_classes = max(min(8 * classes - 4, 32), 3 * classes)
     units = np.clip(max(2 * groups**0.5, for_classes), 20, 128)
     return int(units), STEPS_BETWEEN_CHECKS * int(np.clip(1.2 * groups**0.5, 40, 80))

@@ -13,31 +13,33 @@ from tests.benchmarks.scenes import burn_field, prepare, print_table, read_image
 from tests.qgis_session import DATA, REPOSITORY
 
 COUNTS = (90, 728, 90, 319, 191)
-RATE, THRESHOLD, STARTS, MOST_ITERATIONS = 0.01, 0.2, 10, 20_000
+RATE, STARTS, MOST_ITERATIONS = 0.01, 10, 20_000
+THRESHOLDS = (None, 0.2, 0.5)
 PLOT = REPOSITORY / "docs/images/two-phase.svg"
 
 
-def descend(samples, classes, seed, two_phase, target, most=MOST_ITERATIONS):
+def descend(samples, classes, seed, threshold, target, most=MOST_ITERATIONS):
     """Batch gradient descent until the training error is at most `target`.
 
-    Returns the network and each class's error rate at each iteration.
+    With no `threshold` it is plain back-propagation. Returns the network, each class's error rate
+    at each iteration, and the last phase.
     """
     counts, rng = np.bincount(classes), np.random.default_rng(seed)
     targets = np.eye(len(counts), dtype=np.float32)[classes]
     network = Network(samples.shape[1], 10, len(counts), rng, np.float32)
     network.weights[:] = rng.uniform(-0.5, 0.5, len(network.weights))
-    phase, history = (1 if two_phase else 2), []
-    for _ in range(most):
+    phase, history = (1 if threshold else 2), []
+    for _ in range(most + 1):
         wrong = network.forward(samples)[2].argmax(axis=1) != classes
         history.append(np.bincount(classes, wrong) / counts)
         if wrong.mean() <= target:
             break
-        if phase == 1 and network.class_errors(samples, targets).max() <= THRESHOLD:
+        if phase == 1 and network.class_errors(samples, targets).max() <= threshold:
             phase = 2
         # Summed over the samples and averaged over the outputs.
         shares = (cost_shares(counts, phase) * len(classes) / len(counts)).astype(np.float32)
         network.weights -= RATE * network.gradient(samples, targets, shares[classes, None])
-    return network, np.array(history)
+    return network, np.array(history), phase
 
 
 def standardised(table):
@@ -64,23 +66,26 @@ def paper_1997():
     }
     rows = []
     for name, (samples, classes, target) in problems.items():
-        runs = [
-            [descend(samples, classes, s, both, target)[1] for s in range(STARTS)]
-            for both in (False, True)
-        ]
-        for title, histories in zip(("plain", "two-phase"), runs):
+        runs = []
+        for threshold in THRESHOLDS:
+            descents = (
+                descend(samples, classes, seed, threshold, target) for seed in range(STARTS)
+            )
+            _, histories, phases = zip(*descents)
+            runs.append(histories)
+            title = f"T = {threshold} ({phases.count(2)} reach it)" if threshold else "plain"
             lengths, last = [len(each) - 1 for each in histories], [each[-1] for each in histories]
             by_class = zip(100 * np.mean(last, axis=0), 100 * np.std(last, axis=0))
             rows.append(
                 (
                     f"{name}, to {target:.1%}, {title}",
-                    f"{np.median(lengths):.0f}",
-                    f"{min(lengths)} to {max(lengths)}",
+                    f"{np.median(lengths):,.0f}",
+                    f"{min(lengths):,} to {max(lengths):,}",
                     *(f"{mean:.0f} ± {spread:.0f}" for mean, spread in by_class),
                 )
             )
         if name == "Statlog":
-            plot(runs)
+            plot(runs[::2])
     headings = (
         "Data, training error, method",
         "Median iterations",
@@ -98,7 +103,7 @@ def plot(runs, iterations=300):
         for each in own
     ]
     colours = ["#d55e00"] * STARTS + ["#0072b2"] * STARTS
-    labels = ("Iteration (orange: plain, blue: two-phase)", "Error of the worst class, %")
+    labels = ("Iteration (orange: plain, blue: two-phase, T = 0.5)", "Error of the worst class, %")
     chart = line_chart(np.arange(0, iterations, 3), 100 * np.array(worst), colours, labels)
     style = 'xmlns="http://www.w3.org/2000/svg" style="background:#fff;font:12px sans-serif"'
     PLOT.write_text(chart.replace("<svg", f"<svg {style}", 1) + "\n", encoding="utf-8")
@@ -137,7 +142,7 @@ def plain_rbf(data, rng, centres=100, width=0.5):
 def back_propagation(data, rng):
     standard = standardiser(data.features)
     samples = with_ones(standard @ data.features).T
-    network = descend(samples, data.classes, rng.integers(1000), False, 0.02, 3000)[0]
+    network = descend(samples, data.classes, rng.integers(1000), None, 0.02, 3000)[0]
     return lambda features: network.forward(with_ones(standard @ features).T)[2].T, 10
 
 
