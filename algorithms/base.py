@@ -98,7 +98,7 @@ class Algorithm(QgsProcessingAlgorithm):
         except UserError as error:
             raise QgsProcessingException(str(error)) from None
         call.feedback.setProgress(100)
-        if type(feedback).__name__ == "QgsProcessingBatchFeedback":
+        if call.feedback.inherits("QgsProcessingBatchFeedback"):
             # QGIS 3.44's batch dialog stops with an error of its own on any HTML result.
             call.outputs.pop("REPORT", None)
         return {**call.outputs, **numbers}

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy import ndimage
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
@@ -25,7 +26,7 @@ from neural_landcover.core.files.raster import Raster
 from neural_landcover.core.methods import METHODS, TrainingSet
 from tests.benchmarks.scenes import WORK, burn_field, prepare, print_table, read_image, statlog
 from tests.files import read_raster, read_vector, write_raster, write_vector
-from tests.qgis_session import DATA, SCENES, run
+from tests.qgis_session import DATA, SCENES, run, start
 
 SEEDS = range(3)
 NAMES = ("MLP", "DNN", "MRBF")
@@ -34,7 +35,7 @@ PEERS = {
     "Random forest": lambda: RandomForestClassifier(random_state=0, n_jobs=-1),
     "MLP, standardised": lambda: make_pipeline(StandardScaler(), MLPClassifier(random_state=0)),
 }
-EXPERT = "Expert's forest: 5 × 5 texture, majority filter"
+EXPERT = "Expert's forest"
 
 
 def peer_map(name, folder, training, wanted):
@@ -47,8 +48,13 @@ def peer_map(name, folder, training, wanted):
         return ndimage.uniform_filter(layers, (1, 5, 5)) / weight
 
     if name == EXPERT:
-        mean = local(values)
-        values = np.vstack([values, mean, np.sqrt((local(values**2) - mean**2).clip(0))])
+        layers = values
+        if len(values) > 8:
+            reduce = make_pipeline(StandardScaler(), PCA(8, random_state=0))
+            layers = np.zeros((8, *valid.shape))
+            layers[:, valid] = reduce.fit_transform(values[:, valid].T).T
+        mean = local(layers)
+        values = np.vstack([values, mean, np.sqrt((local(layers**2) - mean**2).clip(0))])
     wanted = ndimage.maximum_filter(wanted, 5) & valid
     classifier = PEERS.get(name, PEERS["Random forest"])()
     classifier.fit(values[:, training & valid].T, codes[training & valid])
@@ -118,7 +124,7 @@ def scenes():
         ("Error, %", *SCENES, "Mean", "Macro-F1", "Mean, by seed"),
         (
             (
-                name if name in tables else f"scikit-learn: {name}",
+                name if name in tables else f"{name} (scikit-learn)",
                 *percents([*table[..., 0].mean(axis=0), *table[..., :2].mean(axis=(0, 1))]),
                 ", ".join(percents(table[..., 0].mean(axis=1))),
             )
@@ -151,7 +157,7 @@ def statlog_split():
         TrainingSet.from_table(fresh, truth).features,
     )
     rows = [
-        (f"scikit-learn: {name}", f"{100 * make().fit(table, classes).score(fresh, truth):.2f}")
+        (f"{name} (scikit-learn)", f"{100 * make().fit(table, classes).score(fresh, truth):.2f}")
         for name, make in PEERS.items()
     ]
     for name in NAMES:
@@ -188,7 +194,7 @@ def independent_points():
         scores = {}
         for name in (*PEERS, EXPERT):
             mapped = peer_map(name, folder, labelled, np.ones_like(labelled))
-            scores[f"scikit-learn: {name}"] = score(
+            scores[f"{name} (scikit-learn)"] = score(
                 write_raster(Path(scratch) / "peer.tif", mapped, grid, nodata=0)
             )
         for method, name in enumerate(NAMES):
@@ -234,6 +240,7 @@ def wrong_labels():
 
 if __name__ == "__main__":
     prepare()
+    start()  # which resets the warning filters
     warnings.simplefilter("ignore", ConvergenceWarning)
     parts = {
         "scenes": scenes,
