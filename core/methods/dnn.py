@@ -78,7 +78,7 @@ class Committee:
                 regions = self._regions(words, nodes)
                 tally += votes[3 * nodes.start :].take(regions, axis=0, mode="wrap")
             scores[:, chunk] += tally.T[:class_count]
-        scores /= VOTE_STEPS
+        scores *= 1 / VOTE_STEPS
         return scores
 
     def _networks(self) -> list[range]:
@@ -89,7 +89,7 @@ class Committee:
         """(nodes, pixels): how many of each node's hard limiters fire (equation 6)."""
         words = np.empty((self.nodes, features.shape[1]), np.uint8)
         low, high = self.thresholds.T[..., None]
-        for chunk in chunks(features.shape[1], self.nodes // 2):
+        for chunk in chunks(features.shape[1], self.nodes):
             sums = product(self.directions, features[:, chunk])
             np.add((sums > low).view(np.uint8), (sums > high).view(np.uint8), out=words[:, chunk])
         return words
@@ -130,7 +130,7 @@ class DiscriminantNetwork:
         limit = min(self.node_limit, MOST_NODES)
         # Independent samples bear more networks and finer nodes. More pixels of a polygon do not.
         evidence = np.sqrt(data.group_count)
-        count = self.networks or int(np.clip(evidence, 5, 9))
+        count = self.networks or int(np.clip(evidence, 4, 9))
         networks, curves = [], []
         for _ in progress.over(range(count)):
             own, classes, views = values, data.classes, [np.arange(len(values))]
