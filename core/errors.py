@@ -22,7 +22,8 @@ def gdal_failures(problem: str, advice: str = "") -> Iterator[None]:
     failures: list[str] = []
 
     def listen(level: int, _number: int, message: str) -> None:
-        if level >= gdal.CE_Failure:
+        # That a file's class names could not be saved is only a warning to GDAL.
+        if level >= gdal.CE_Failure or message.startswith("Unable to save auxiliary"):
             failures.append(message)
 
     gdal.PushErrorHandler(listen)

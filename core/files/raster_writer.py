@@ -114,12 +114,10 @@ class RasterWriter:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         if error is not None:
-            with suppress(UserError), self._writing():
-                self._dataset = None
+            with suppress(UserError):
+                self._close()
             return
-        with self._writing():
-            self._dataset.FlushCache()
-            self._dataset = None
+        self._close()
         if self._tiff != self.path:
             self._convert()
         if self.content.style:
@@ -141,6 +139,14 @@ class RasterWriter:
                         overview.WriteArray(layer[places], coarse.col, coarse.row)
         self._row = window.row
 
+    def _close(self) -> None:
+        with self._writing():
+            try:
+                # With exceptions on, a failure in the destructor is lost. GDAL 3.6 has no Close.
+                getattr(self._dataset, "Close", self._dataset.FlushCache)()
+            finally:
+                self._dataset = None
+
     def _writing(self) -> AbstractContextManager[None]:
         return gdal_failures(
             f"'{self.path.name}' cannot be written.",
@@ -158,7 +164,11 @@ class RasterWriter:
     def _convert(self) -> None:
         with self._writing():
             driver = gdal.GetDriverByName(self._driver)
-            driver.CreateCopy(str(self.path), gdal.Open(str(self._tiff)), options=self._options)
+            self._dataset = driver.CreateCopy(
+                str(self.path), gdal.Open(str(self._tiff)), options=self._options
+            )
+        self._close()
+        with self._writing():
             gdal.GetDriverByName("GTiff").Delete(str(self._tiff))
 
 

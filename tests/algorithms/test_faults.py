@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -60,19 +61,43 @@ def test_a_truncated_raster(farm, earlier):
     assert_fails_cleanly(start(job | {"INPUT": image}), "truncated", folder, before)
 
 
-@pytest.mark.parametrize("room", [0, 2000, 20_000, 40_000])
-def test_a_full_disk_at_any_stage(farm, earlier, room):
-    """The system refuses to let any file grow past `room` bytes."""
-    job, folder, before = earlier
-    job |= {"INPUT": farm.raster(np.tile(tidy.values(noise=600), (2, 2)))}
+@contextmanager
+def room_for(size):
+    """The system refuses to let any file grow past `size` bytes."""
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
-        with pytest.raises(QgsProcessingException, match="cannot be written") as failure:
-            run("classify", **job)
+        yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize("room", [0, 2000, 20_000, 40_000])
+def test_a_full_disk_at_any_stage(farm, earlier, room):
+    job, folder, before = earlier
+    job |= {"INPUT": farm.raster(np.tile(tidy.values(noise=600), (2, 2)))}
+    with (
+        pytest.raises(QgsProcessingException, match="cannot be written") as failure,
+        room_for(room),
+    ):
+        run("classify", **job)
     assert contents(folder) == before and "Traceback" not in str(failure.value)
+
+
+@pytest.mark.parametrize("suffix", [".tif", ".dat", ".png"])
+def test_a_map_is_refused_or_whole_however_few_bytes_are_lacking(farm, clean, suffix):
+    outcomes = set()
+    for room in range(0, 7000, 97):
+        path = farm.path(suffix)
+        try:
+            with room_for(room):
+                outcome = farm.predict(clean["MODEL"], OUTPUT=path)
+        except QgsProcessingException as failure:
+            assert "cannot be written" in str(failure) and not path.exists()
+        else:
+            assert (outcome.names == clean.names).all()
+        outcomes.add(path.exists())
+    assert outcomes == {False, True}
 
 
 def test_a_full_disk_exits_non_zero(farm, earlier):
