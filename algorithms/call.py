@@ -37,7 +37,9 @@ class Call:
         self.algorithm, self.parameters = algorithm, parameters
         self.context, self.feedback = context, feedback
         self.progress = Progress(
-            lambda share: feedback.setProgress(100 * share), feedback.pushInfo, self._cancelled
+            lambda share: feedback.setProgress(100 * share),
+            feedback.pushInfo,
+            lambda: _cancelled(feedback),
         )
         limit = QgsApplication.maxThreads()
         self.workers = Workers(limit if limit > 0 else QThread.idealThreadCount())
@@ -92,12 +94,13 @@ class Call:
             else value
         ]
 
-    def _cancelled(self) -> bool:
-        # With --json, qgis_process never looks at the event that Ctrl+C sends it.
-        if QgsApplication.platform() == "qgis_process":
-            QCoreApplication.processEvents()
-        return self.feedback.isCanceled()
-
     def warn(self, notes: Iterable[str]) -> None:
         for note in notes:
             self.feedback.pushWarning(note)
+
+
+def _cancelled(feedback: QgsProcessingFeedback) -> bool:
+    # With --json, qgis_process never looks at the event that Ctrl+C sends it.
+    if QgsApplication.platform() == "qgis_process":
+        QCoreApplication.processEvents()
+    return feedback.isCanceled()
