@@ -2,6 +2,7 @@
 
 
 def classFactory(iface: object) -> object:
+    """The plugin, for QGIS to start."""
     # Imported late, so that `core` can be used where there is no QGIS.
     from .plugin import NeuralLandCoverPlugin
 

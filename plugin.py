@@ -8,6 +8,8 @@ from qgis.core import QgsApplication, QgsProcessingProvider
 
 
 class NeuralLandCoverPlugin:
+    """The plugin, as QGIS loads and unloads it."""
+
     def __init__(self) -> None:
         self.provider: QgsProcessingProvider | None = None
 

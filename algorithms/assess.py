@@ -1,19 +1,13 @@
-from __future__ import annotations
-
 from typing import Any
 
-from qgis.core import QgsProcessing
-
-from ..core.areas.assessment import assess
-from ..core.report.assessment import assessment_report
-from ..core.report.metrics import number
-from ..core.report.summary import assessment_result
-from . import layers, parameters, training_results
-from .base import Algorithm
-from .call import Call
-from .outputs import staged
-from .record import record
-from .widgets import POLYGONS_OR_POINTS, Made, Parameter, field, layer_output, raster, vector
+from ..core.assessment import assess
+from ..core.report import assessment_report, assessment_result, plain_number
+from .shared import layers, parameters, training_results
+from .shared.base import Algorithm
+from .shared.outputs import staged
+from .shared.parameter_types import Made, Parameter, field, raster, table_output, vector
+from .shared.provenance import provenance_of
+from .shared.run import AlgorithmRun
 
 COLUMNS = {"code": int, "name": str, "area_ha": float, "ci95_ha": float}
 
@@ -34,35 +28,25 @@ class Assess(Algorithm):
     numbers = training_results.NUMBERS
 
     def define(self) -> list[Parameter]:
-        table = QgsProcessing.SourceType.TypeVector
+        truth = "The true classes, not used in training."
+        areas = "In hectares, with the half-width of the 95% interval."
         return [
             raster("INPUT", "Class map", "One band of class codes, from any classifier."),
-            vector(
-                "REFERENCE",
-                "Reference points or polygons",
-                "The true classes, not used in training.",
-                POLYGONS_OR_POINTS,
-            ),
+            vector("REFERENCE", "Reference points or polygons", truth),
             field("CLASS_FIELD", "Class field", "The map's class names or codes.", "REFERENCE"),
             parameters.report_output(),
-            layer_output(
-                "AREAS",
-                "Class areas",
-                "In hectares, with the half-width of the 95% interval.",
-                table,
-                Made.UNLESS_SKIPPED,
-            ),
+            table_output("AREAS", "Class areas", areas, Made.UNLESS_SKIPPED),
         ]
 
-    def perform(self, call: Call) -> dict[str, Any]:
-        reference = layers.labels(call, "REFERENCE", call.text("CLASS_FIELD"))
-        class_map = layers.class_map(call, call.progress.part(0, 0.6))
-        with staged(call) as outputs:
-            assessment = assess(class_map, reference, call.progress.part(0.6, 1))
-            call.warn(assessment.notes)
-            call.progress.say(f"{assessment_result(assessment)} {assessment.design}")
+    def perform(self, run: AlgorithmRun) -> dict[str, Any]:
+        reference = layers.labels(run, "REFERENCE", run.text("CLASS_FIELD"))
+        class_map = layers.class_map(run, run.progress.part(0, 0.6))
+        with staged(run) as outputs:
+            assessment = assess(class_map, reference, run.progress.part(0.6, 1))
+            run.warn(assessment.notes)
+            run.progress.say(f"{assessment_result(assessment)} {assessment.design}")
             legend = assessment.counts.legend
-            areas = ([number(value) for value in column] for column in assessment.hectares.T)
+            areas = ([plain_number(value) for value in column] for column in assessment.hectares.T)
             outputs.write_table("AREAS", COLUMNS.items(), zip(legend.codes, legend.names, *areas))
-            outputs.write_text("REPORT", assessment_report(assessment, record(call)))
+            outputs.write_text("REPORT", assessment_report(assessment, provenance_of(run)))
         return training_results.numbers(assessment.confusion)

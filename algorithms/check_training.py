@@ -1,21 +1,17 @@
-from __future__ import annotations
-
 from typing import Any
 
-from qgis.core import QgsProcessing, QgsWkbTypes
+from qgis.core import QgsWkbTypes
 
-from ..core.files.styles import verdict_style
-from ..core.label_check import LabelCheck, check_labels
-from ..core.report.label_check import label_report
-from ..core.report.summary import check_result
-from ..core.study import Study
-from . import layers, method_settings, parameters
-from .base import Algorithm
-from .call import Call
-from .fields import make_fields
-from .outputs import Outputs, staged
-from .record import record
-from .widgets import Parameter, layer_output
+from ..core.files import verdict_style
+from ..core.report import check_result, label_report
+from ..core.training import LabelCheck, check_labels
+from .shared import layers, method_settings, parameters
+from .shared.base import Algorithm
+from .shared.fields import make_fields
+from .shared.outputs import Outputs, staged
+from .shared.parameter_types import Parameter, layer_output
+from .shared.provenance import provenance_of
+from .shared.run import AlgorithmRun
 
 COLUMNS = {"accuracy": float, "resembles": str, "suspect": int}
 
@@ -36,36 +32,32 @@ class CheckTraining(Algorithm):
 
     def define(self) -> list[Parameter]:
         tip = "The training layer with the fields accuracy, resembles and suspect."
-        kind = QgsProcessing.SourceType.TypeVectorAnyGeometry
         return [
-            *parameters.labelled_image(),
-            method_settings.method_parameter(),
-            *parameters.training_options(),
+            *parameters.training(method_settings.method_parameter()),
             *method_settings.setting_parameters(),
-            layer_output("OUTPUT", "Checked labels", tip, kind),
+            layer_output("OUTPUT", "Checked labels", tip),
             parameters.report_output(),
         ]
 
-    def perform(self, call: Call) -> dict[str, Any]:
-        scene, labels = parameters.read_scene(call), parameters.read_training(call)
-        settings = parameters.read_settings(call, method_settings.read_method(call))
-        with staged(call) as outputs:
-            study = Study.prepare(scene, labels, None, settings, call.progress.part(0, 0.1))
-            call.warn(study.notes)
-            check = check_labels(study, call.progress.part(0.1, 1))
-            call.progress.say(check_result(check))
+    def perform(self, run: AlgorithmRun) -> dict[str, Any]:
+        scene, labels = parameters.read_scene(run), parameters.read_labels(run)
+        with staged(run) as outputs:
+            study = parameters.read_study(run, scene, labels, run.progress.part(0, 0.1))
+            run.warn(study.notes)
+            check = check_labels(study, run.progress.part(0.1, 1))
+            run.progress.say(check_result(check))
             _write_verdicts(outputs, check)
-            run = record(call, method_settings.other_settings(settings.method))
-            outputs.write_text("REPORT", label_report(check, run))
+            provenance = provenance_of(run, method_settings.other_settings(study.settings.method))
+            outputs.write_text("REPORT", label_report(check, provenance))
         return {}
 
 
 def _write_verdicts(outputs: Outputs, check: LabelCheck) -> None:
-    source = layers.feature_source(outputs.call, "TRAINING")
+    source = layers.feature_source(outputs.run, "TRAINING")
     # A layer that was checked before gets new verdicts in place of the old.
     kept = [field for field in source.fields() if field.name().lower() not in COLUMNS]
     rows = []
-    for feature in layers.all_features(outputs.call, source):
+    for feature in layers.all_features(outputs.run, source):
         verdict = check.verdicts.get(feature.id())
         added = (
             (verdict.accuracy, verdict.resembles, int(verdict.suspect))

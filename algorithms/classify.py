@@ -1,16 +1,12 @@
-from __future__ import annotations
-
 from typing import Any
 
-from ..core.files.raster_writer import Content, check_format
-from ..core.legend import classify_labels
-from ..core.mapping import map_scene
-from ..core.training import train
-from . import method_settings, parameters, training_results
-from .base import Algorithm
-from .call import Call
-from .outputs import staged
-from .widgets import Made, Parameter, advanced
+from ..core.files import RasterContent, check_format
+from ..core.training import train_method
+from .shared import mapping, method_settings, parameters, training_results
+from .shared.base import Algorithm
+from .shared.outputs import staged
+from .shared.parameter_types import Made, Parameter, advanced
+from .shared.run import AlgorithmRun
 
 PIXELS_AS_SLOW_AS_TRAINING = 30e6
 
@@ -32,37 +28,28 @@ class Classify(Algorithm):
 
     def define(self) -> list[Parameter]:
         return [
-            *parameters.labelled_image(),
-            method_settings.method_parameter(),
-            *parameters.training_options(),
+            *parameters.training(method_settings.method_parameter()),
             *parameters.validation(),
-            *parameters.map_options(),
+            *mapping.map_options(),
             *method_settings.setting_parameters(),
-            parameters.map_output(),
+            mapping.map_output(),
             parameters.report_output(),
             *advanced(training_results.model_output(Made.ON_REQUEST)),
-            *parameters.certainty_outputs(),
+            *mapping.certainty_outputs(),
             *training_results.accuracy_outputs(),
         ]
 
-    def perform(self, call: Call) -> dict[str, Any]:
-        scene = parameters.read_scene(call)
-        labels, validation = parameters.read_training(call), parameters.read_validation(call)
-        settings = parameters.read_settings(call, method_settings.read_method(call))
-        options = parameters.read_map_options(call, scene)
+    def perform(self, run: AlgorithmRun) -> dict[str, Any]:
+        scene, labels = parameters.read_scene(run), parameters.read_labels(run)
+        mask, progress = mapping.read_mask(run, scene), run.progress
         trained = 1 / (1 + scene.grid.whole.size / PIXELS_AS_SLOW_AS_TRAINING)
-        with staged(call) as outputs:
-            check_format(
-                outputs.paths["OUTPUT"], Content.of_classes(classify_labels(labels).legend).dtype
+        with staged(run) as outputs:
+            check_format(outputs.paths["OUTPUT"], RasterContent.of_classes(labels.legend).dtype)
+            study = parameters.read_study(run, scene, labels, progress.part(0, 0.15 * trained))
+            training = train_method(
+                study, study.settings.method, progress.part(0.15 * trained, trained)
             )
-            training = train(scene, labels, settings, validation, call.progress.part(0, trained))
-            mapped = map_scene(
-                training.model,
-                scene,
-                outputs.paths["OUTPUT"],
-                confidence=outputs.paths.get("CONFIDENCE"),
-                probabilities=outputs.paths.get("PROBABILITIES"),
-                progress=call.progress.part(trained, 1),
-                **options,
+            mapped = mapping.write_map(
+                outputs, training.model, scene, mask, progress.part(trained, 1)
             )
             return training_results.write_results(outputs, training, mapped)

@@ -1,18 +1,14 @@
-from __future__ import annotations
-
 from typing import Any
 
-from ..core.comparison import compare, verdict
 from ..core.methods import METHODS
-from ..core.report.comparison import comparison_report
-from ..core.report.summary import training_result
-from ..core.study import Study
-from . import method_settings, parameters
-from .base import Algorithm
-from .call import Call
-from .outputs import staged
-from .record import record
-from .widgets import Parameter
+from ..core.report import comparison_report, training_result
+from ..core.training import compare, verdict
+from .shared import method_settings, parameters
+from .shared.base import Algorithm
+from .shared.outputs import staged
+from .shared.parameter_types import Parameter
+from .shared.provenance import provenance_of
+from .shared.run import AlgorithmRun
 
 
 class Compare(Algorithm):
@@ -28,26 +24,23 @@ class Compare(Algorithm):
 
     def define(self) -> list[Parameter]:
         return [
-            *parameters.labelled_image(),
-            *parameters.training_options(),
+            *parameters.training(),
             *parameters.validation(),
             *method_settings.setting_parameters(),
             parameters.report_output(),
         ]
 
-    def perform(self, call: Call) -> dict[str, Any]:
-        scene = parameters.read_scene(call)
-        labels, validation = parameters.read_training(call), parameters.read_validation(call)
-        methods = [method_settings.read_method(call, key) for key in METHODS]
-        settings = parameters.read_settings(call, methods[0])
-        with staged(call) as outputs:
-            study = Study.prepare(scene, labels, validation, settings, call.progress.part(0, 0.1))
-            call.warn(study.notes)
-            entries = compare(study, methods, call.progress.part(0.1, 1))
+    def perform(self, run: AlgorithmRun) -> dict[str, Any]:
+        scene, labels = parameters.read_scene(run), parameters.read_labels(run)
+        methods = [method_settings.read_method(run, key) for key in METHODS]
+        with staged(run) as outputs:
+            study = parameters.read_study(run, scene, labels, run.progress.part(0, 0.1))
+            run.warn(study.notes)
+            entries = compare(study, methods, run.progress.part(0.1, 1))
             for entry in entries:
-                call.progress.say(
+                run.progress.say(
                     f"{entry.training.method.title}: {training_result(entry.training)}"
                 )
-            call.progress.say(verdict(entries))
-            outputs.write_text("REPORT", comparison_report(entries, record(call)))
+            run.progress.say(verdict(entries))
+            outputs.write_text("REPORT", comparison_report(entries, provenance_of(run)))
         return {}

@@ -1,16 +1,13 @@
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 from qgis.core import QgsProcessingParameterFile
 
-from ..core.files.model_file import load_model
-from ..core.mapping import map_scene
-from . import parameters
-from .base import Algorithm
-from .call import Call
-from .outputs import staged
-from .widgets import JSON, Parameter, advanced, define
+from ..core.files import load_model
+from .shared import mapping, parameters
+from .shared.base import Algorithm
+from .shared.outputs import staged
+from .shared.parameter_types import JSON, Parameter, advanced, define
+from .shared.run import AlgorithmRun
 
 
 class Predict(Algorithm):
@@ -37,26 +34,17 @@ class Predict(Algorithm):
             define(QgsProcessingParameterFile, "MODEL", "Model", tip, fileFilter=JSON),
             *parameters.side_layers(),
             *advanced(parameters.priors(None)),
-            *parameters.map_options(),
-            parameters.map_output(),
-            *parameters.certainty_outputs(),
+            *mapping.map_options(),
+            mapping.map_output(),
+            *mapping.certainty_outputs(),
         ]
 
-    def perform(self, call: Call) -> dict[str, Any]:
-        path = call.get("MODEL", self.parameterAsFile)
-        call.input_files.append(path)
-        model, scene = load_model(path), parameters.read_scene(call)
-        options = parameters.read_map_options(call, scene)
-        with staged(call) as outputs:
-            mapped = map_scene(
-                model,
-                scene,
-                outputs.paths["OUTPUT"],
-                confidence=outputs.paths.get("CONFIDENCE"),
-                probabilities=outputs.paths.get("PROBABILITIES"),
-                priors=parameters.read_priors(call),
-                progress=call.progress,
-                **options,
-            )
-        call.warn(mapped.notes + mapped.warnings)
+    def perform(self, run: AlgorithmRun) -> dict[str, Any]:
+        path = run.get("MODEL", self.parameterAsFile)
+        run.input_files.append(path)
+        model, scene = load_model(path), parameters.read_scene(run)
+        mask = mapping.read_mask(run, scene)
+        with staged(run) as outputs:
+            mapped = mapping.write_map(outputs, model, scene, mask, run.progress)
+        run.warn(mapped.notes + mapped.warnings)
         return {"UNFAMILIAR_SHARE": mapped.unfamiliar_share}

@@ -1,19 +1,17 @@
 """Lists the algorithms for Processing."""
 
-from __future__ import annotations
-
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.files.raster_writer import FORMATS
+from ..core.files import FORMATS
 from .assess import Assess
-from .base import ICON
 from .check_training import CheckTraining
 from .classify import Classify
 from .compare import Compare
 from .predict import Predict
 from .reference_points import ReferencePoints
 from .sample_scene import MakeSampleScene
+from .shared.base import ICON
 from .train import Train
 
 ALGORITHMS = (
@@ -29,6 +27,8 @@ ALGORITHMS = (
 
 
 class Provider(QgsProcessingProvider):
+    """The plugin's entry in the Processing Toolbox."""
+
     def id(self) -> str:
         return "neural_landcover"
 

@@ -1,16 +1,14 @@
-from __future__ import annotations
-
 from typing import Any
 
-from qgis.core import QgsGeometry, QgsPointXY, QgsProcessing, QgsWkbTypes
+from qgis.core import QgsGeometry, QgsPointXY, QgsWkbTypes
 
-from ..core.areas.reference_sample import MOST_POINTS, draw_sample, size_for
-from . import layers, parameters
-from .base import Algorithm
-from .call import Call
-from .fields import make_fields
-from .outputs import staged
-from .widgets import Parameter, advanced, layer_output, number, raster
+from ..core.assessment import MOST_POINTS, draw_sample, size_for
+from .shared import layers, parameters
+from .shared.base import Algorithm
+from .shared.fields import make_fields
+from .shared.outputs import staged
+from .shared.parameter_types import Parameter, SourceType, advanced, layer_output, number, raster
+from .shared.run import AlgorithmRun
 
 COLUMNS = {"reference": str, "stratum": int, "weight": float}
 PLACE = {"x": float, "y": float}
@@ -31,56 +29,33 @@ class ReferencePoints(Algorithm):
     keywords = ("accuracy", "stratified", "random", "sample", "validation")
 
     def define(self) -> list[Parameter]:
-        points = QgsProcessing.SourceType.TypeVectorPoint
+        size = "Shared among the classes by area."
+        error = "Of the overall accuracy, such as 0.01. It sets the number of points."
+        fewest = "So that rare classes are measured too. It can raise the number of points."
+        expected = "Used with a target standard error. Lower values give more points."
+        points = "In random order. A weight is the hectares that a point stands for."
         return [
             raster("INPUT", "Class map", "One band of class codes. Each class is a stratum."),
+            number("SAMPLE_SIZE", "Number of points", size, 500, (1, MOST_POINTS)),
             number(
-                "SAMPLE_SIZE",
-                "Number of points",
-                "Shared among the classes by area.",
-                500,
-                (1, MOST_POINTS),
+                "TARGET_SE", "Or a target standard error (0 = use the number)", error, 0.0, (0, 0.5)
             ),
-            number(
-                "TARGET_SE",
-                "Or a target standard error (0 = use the number)",
-                "Of the overall accuracy, such as 0.01. It sets the number of points.",
-                0.0,
-                (0, 0.5),
-            ),
-            number(
-                "MIN_PER_CLASS",
-                "Fewest points in a class",
-                "So that rare classes are measured too. It can raise the number of points.",
-                50,
-                (2, MOST_POINTS),
-            ),
+            number("MIN_PER_CLASS", "Fewest points in a class", fewest, 50, (2, MOST_POINTS)),
             *advanced(
-                number(
-                    "EXPECTED_ACCURACY",
-                    "Expected accuracy",
-                    "Used with a target standard error. Lower values give more points.",
-                    0.8,
-                    (0.01, 0.99),
-                ),
-                parameters.seed(),
+                number("EXPECTED_ACCURACY", "Expected accuracy", expected, 0.8, (0.01, 0.99))
             ),
-            layer_output(
-                "OUTPUT",
-                "Reference points",
-                "In random order. A weight is the hectares that a point stands for.",
-                points,
-            ),
+            *advanced(parameters.seed()),
+            layer_output("OUTPUT", "Reference points", points, type=SourceType.TypeVectorPoint),
         ]
 
-    def perform(self, call: Call) -> dict[str, Any]:
-        size = call.integer("SAMPLE_SIZE")
-        if target := call.number("TARGET_SE"):
-            size = size_for(target, call.number("EXPECTED_ACCURACY"))
-        class_map = layers.class_map(call, call.progress.part(0, 0.5))
-        with staged(call) as outputs:
-            minimum, seed = call.integer("MIN_PER_CLASS"), call.integer("SEED")
-            sample = draw_sample(class_map, size, minimum, seed, call.progress.part(0.5, 1))
+    def perform(self, run: AlgorithmRun) -> dict[str, Any]:
+        size = run.integer("SAMPLE_SIZE")
+        if target := run.number("TARGET_SE"):
+            size = size_for(target, run.number("EXPECTED_ACCURACY"))
+        class_map = layers.class_map(run, run.progress.part(0, 0.5))
+        with staged(run) as outputs:
+            minimum, seed = run.integer("MIN_PER_CLASS"), run.integer("SEED")
+            sample = draw_sample(class_map, size, minimum, seed, run.progress.part(0.5, 1))
             # A spreadsheet holds no geometry, so it gets the coordinates as columns.
             fields = make_fields(
                 (COLUMNS | (PLACE if outputs.is_spreadsheet("OUTPUT") else {})).items()
@@ -93,8 +68,8 @@ class ReferencePoints(Algorithm):
                 for values in zip(*columns)
             )
             outputs.write_layer(
-                "OUTPUT", fields, rows, QgsWkbTypes.Type.Point, layers.image_crs(call)
+                "OUTPUT", fields, rows, QgsWkbTypes.Type.Point, layers.image_crs(run)
             )
-        call.warn(class_map.notes)
-        call.progress.say(f"Drew {len(sample.x):,} points.")
+        run.warn(class_map.notes)
+        run.progress.say(f"Drew {len(sample.x):,} points.")
         return {}

@@ -1,13 +1,11 @@
-from __future__ import annotations
-
 from typing import Any
 
-from ..core.training import train
-from . import method_settings, parameters, training_results
-from .base import Algorithm
-from .call import Call
-from .outputs import staged
-from .widgets import Made, Parameter
+from ..core.training import train_method
+from .shared import method_settings, parameters, training_results
+from .shared.base import Algorithm
+from .shared.outputs import staged
+from .shared.parameter_types import Made, Parameter
+from .shared.run import AlgorithmRun
 
 
 class Train(Algorithm):
@@ -24,9 +22,7 @@ class Train(Algorithm):
 
     def define(self) -> list[Parameter]:
         return [
-            *parameters.labelled_image(),
-            method_settings.method_parameter(),
-            *parameters.training_options(),
+            *parameters.training(method_settings.method_parameter()),
             *parameters.validation(),
             *method_settings.setting_parameters(),
             training_results.model_output(Made.ALWAYS),
@@ -34,10 +30,9 @@ class Train(Algorithm):
             *training_results.accuracy_outputs(),
         ]
 
-    def perform(self, call: Call) -> dict[str, Any]:
-        scene = parameters.read_scene(call)
-        labels, validation = parameters.read_training(call), parameters.read_validation(call)
-        settings = parameters.read_settings(call, method_settings.read_method(call))
-        with staged(call) as outputs:
-            training = train(scene, labels, settings, validation, call.progress)
+    def perform(self, run: AlgorithmRun) -> dict[str, Any]:
+        scene, labels = parameters.read_scene(run), parameters.read_labels(run)
+        with staged(run) as outputs:
+            study = parameters.read_study(run, scene, labels, run.progress.part(0, 0.15))
+            training = train_method(study, study.settings.method, run.progress.part(0.15, 1))
             return training_results.write_results(outputs, training, None)

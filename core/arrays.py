@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 Array = np.ndarray
+# The names of the axes of each array in a dataclass, which a model file is checked against.
+Layout = dict[str, tuple[str, ...]]
 
 # OpenBLAS starts its own threads above this many multiplications, and they fight the pool's.
 BLAS_THREADING_THRESHOLD = 2**18
@@ -35,7 +37,9 @@ def product(weights: Array, values: Array, out: Array | None = None) -> Array:
 
 
 def in_fours(weights: Array) -> Array:
-    """With rows of zeros up to a multiple of four, which BLAS and `take` handle fastest."""
+    """The weights with rows of zeros up to a multiple of four, which BLAS and `take` handle
+    fastest.
+    """
     return np.vstack([weights, np.zeros((-len(weights) % 4, weights.shape[1]), weights.dtype)])
 
 
@@ -46,7 +50,9 @@ def chunks(pixels: int, rows: int) -> Iterator[slice]:
 
 
 def at_least(values: Array, floor: float) -> Array:
-    """In place. numpy vectorises a maximum with a row, but not with a number."""
+    """The values, raised in place to a floor. numpy vectorises a maximum with a row, but not with a
+    number.
+    """
     return np.maximum(values, np.full(values.shape[-1], floor, values.dtype), out=values)
 
 
@@ -87,3 +93,44 @@ def fair_cap(sizes: Array, budget: int) -> int:
     below = np.cumsum(ordered) - ordered
     caps = (budget - below) // np.arange(len(ordered), 0, -1)
     return int(np.max(caps, initial=1))
+
+
+def position_hash(rows: Array, cols: Array) -> Array:
+    """A number from 0 to 1 that looks random but depends on the position alone (SplitMix64)."""
+    bits = position_keys(rows, cols).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return (bits >> np.uint64(11)) / 2.0**53
+
+
+def position_keys(rows: Array, cols: Array) -> Array:
+    """One number for each pixel, which sorts by row and then by column."""
+    return (np.asarray(rows, np.int64) << 32) + cols
+
+
+def principal_axes(centred: Array) -> tuple[Array, Array]:
+    """Variances, largest first, and their axes as rows."""
+    variances, axes = np.linalg.eigh(centred @ centred.T / centred.shape[1])
+    return variances[::-1].clip(0), with_fixed_signs(axes.T[::-1])
+
+
+def with_fixed_signs(axes: Array) -> Array:
+    """The axes with a definite sign, in which LAPACK builds differ."""
+    return axes * np.copysign(1, axes @ np.cos(np.arange(axes.shape[1])))[:, None]
+
+
+def deal_groups(
+    classes: Array, groups: Array, split_lone: Callable[[Array], Array], rng: np.random.Generator
+) -> Array:
+    """The turn of each sample's group among its class's groups, from 0, in random order.
+
+    `split_lone` takes the samples of a class that has one group, and gives them new groups. A
+    class that still has one gets -1, since it cannot be both trained on and held out.
+    """
+    turns = np.full(len(classes), -1)
+    for index in np.unique(classes):
+        members = np.flatnonzero(classes == index)
+        own = np.unique(groups[members], return_inverse=True)[1]
+        if (own := own if own.any() else split_lone(members)).any():
+            turns[members] = rng.permutation(own.max() + 1)[own]
+    return turns

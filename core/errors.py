@@ -1,7 +1,5 @@
 """The one kind of error that is meant for users, and GDAL's failures turned into it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,7 +7,7 @@ from osgeo import gdal
 
 
 class UserError(Exception):
-    """Says what is wrong, where, and what to do. Any other exception is a bug."""
+    """An error that says what is wrong, where, and what to do. Any other exception is a bug."""
 
 
 @contextmanager
@@ -35,3 +33,9 @@ def gdal_failures(problem: str, advice: str = "") -> Iterator[None]:
         gdal.PopErrorHandler()
         if failures:
             raise UserError(f"{problem} {advice} (GDAL: {failures[0].strip()})") from None
+
+
+def require(condition: object, otherwise: str) -> None:
+    """Raise ValueError unless the condition holds. It guards values that a file can bring."""
+    if not condition:
+        raise ValueError(otherwise)

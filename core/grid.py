@@ -23,39 +23,48 @@ class Window:
 
     @classmethod
     def around(cls, rows: Array, cols: Array) -> Window:
+        """The smallest window that holds some pixels."""
         top, left = int(rows.min()), int(cols.min())
         return cls(top, left, int(rows.max()) + 1 - top, int(cols.max()) + 1 - left)
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The height and the width."""
         return self.height, self.width
 
     @property
     def size(self) -> int:
+        """The number of pixels."""
         return self.height * self.width
 
     @property
     def bottom(self) -> int:
+        """The row after the last."""
         return self.row + self.height
 
     @property
     def right(self) -> int:
+        """The column after the last."""
         return self.col + self.width
 
     def grown(self, halo: int) -> Window:
+        """The window with a halo on every side."""
         height, width = self.height + 2 * halo, self.width + 2 * halo
         return Window(self.row - halo, self.col - halo, height, width)
 
     def overlap(self, other: Window) -> Window:
+        """The part that is also in another window, which may be empty."""
         top, left = max(self.row, other.row), max(self.col, other.col)
         bottom, right = min(self.bottom, other.bottom), min(self.right, other.right)
         return Window(top, left, max(bottom - top, 0), max(right - left, 0))
 
     def slices_in(self, outer: Window) -> Slices:
+        """The place of this window in an array of a larger one."""
         top, left = self.row - outer.row, self.col - outer.col
         return slice(top, top + self.height), slice(left, left + self.width)
 
     def split(self, height: int, width: int) -> list[Window]:
+        """The window in pieces of at most this size, row by row."""
         return [
             Window(row, col, height, width).overlap(self)
             for row in range(self.row, self.bottom, height)
@@ -85,7 +94,7 @@ class Window:
 
 @dataclass(frozen=True)
 class Grid:
-    """`transform` is GDAL's geotransform. `crs` is WKT, or empty."""
+    """A raster's size and place. `transform` is GDAL's geotransform. `crs` is WKT, or empty."""
 
     width: int
     height: int
@@ -94,19 +103,22 @@ class Grid:
 
     @property
     def whole(self) -> Window:
+        """The window of all its pixels."""
         return Window(0, 0, self.height, self.width)
 
     @property
     def reference(self) -> osr.SpatialReference:
+        """The CRS, with x as the first axis."""
         reference = osr.SpatialReference(self.crs)
         reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
         return reference
 
     def to_map(self, cols: Array, rows: Array) -> tuple[Array, Array]:
+        """The x and y of places in pixels."""
         return _apply(self.transform, cols, rows)
 
     def to_pixels(self, x: Array, y: Array) -> tuple[Array, Array]:
-        """Columns and rows, with fractions."""
+        """The columns and rows, with fractions, of places on the map."""
         return _apply(gdal.InvGeoTransform(self.transform), x, y)
 
     def part(self, window: Window, step: int = 1) -> Grid:
@@ -117,18 +129,20 @@ class Grid:
         return Grid(width, height, (x, a, b, y, d, e), self.crs)
 
     def place(self, dataset: gdal.Dataset) -> gdal.Dataset:
+        """The dataset, georeferenced as this grid."""
         dataset.SetGeoTransform(self.transform)
         if self.crs:
             dataset.SetProjection(self.crs)
         return dataset
 
     def shares_crs(self, other: Grid) -> bool:
-        """Also true where one has none, since its coordinates are then taken as they are."""
+        """Whether coordinates mean the same in both, as they are taken to where one has no CRS."""
         if not self.crs or not other.crs or self.crs == other.crs:
             return True
         return bool(self.reference.IsSame(other.reference))
 
     def matches(self, other: Grid) -> bool:
+        """Whether the pixels of both coincide."""
         corners = self._corners()
         return (
             self.whole == other.whole
@@ -137,6 +151,7 @@ class Grid:
         )
 
     def describe(self) -> str:
+        """The extent and the CRS, for a message."""
         x, y = self.to_map(*self._corners())
         crs = self.reference.GetName() if self.crs else ""
         return describe_extent(x.min(), x.max(), y.min(), y.max(), crs)
@@ -146,6 +161,7 @@ class Grid:
 
 
 def describe_extent(west: float, east: float, south: float, north: float, crs: str) -> str:
+    """An extent and its CRS, for a message."""
     return f"x {west:.8g} to {east:.8g}, y {south:.8g} to {north:.8g} ({crs or 'no CRS'})"
 
 

@@ -17,7 +17,7 @@ def _ignore(_: object) -> None:
 
 @dataclass(frozen=True)
 class Progress:
-    """Where a job reports to. `show` gets the share of the whole job that is done."""
+    """A job's link to its caller. `show` gets the share of the whole job that is done."""
 
     show: Callable[[float], None] = _ignore
     say: Callable[[str], None] = _ignore
@@ -26,17 +26,21 @@ class Progress:
     end: float = 1.0
 
     def check(self) -> None:
+        """Stop the job if it was cancelled."""
         if self.cancelled():
             raise UserError("Cancelled. No output was written or changed.")
 
     def reach(self, share: float) -> None:
+        """Report that a share of this part is done."""
         self.check()
         self.show(self._overall(share))
 
     def part(self, start: float, end: float) -> Progress:
+        """The progress of a step that spans two shares of this one."""
         return replace(self, start=self._overall(start), end=self._overall(end))
 
     def over(self, items: Sequence[Item]) -> Iterator[Item]:
+        """The items, with a report before each."""
         for done, item in enumerate(items):
             self.reach(done / len(items))
             yield item

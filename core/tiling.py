@@ -12,17 +12,17 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from .arrays import Array
-from .files.raster import Raster
 from .grid import Window
 from .progress import Progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Reader = TypeVar("Reader")
 
 WINDOW_SIDE = 512
 WINDOW_VALUES = 20_000_000
@@ -32,7 +32,12 @@ STRIP_BYTES = 80 * 2**20
 
 @dataclass(frozen=True)
 class Workers:
-    """Who does the work: `count` threads, or any executor with about that many workers."""
+    """The threads or the cluster that work is given to.
+
+    Args:
+        count: The number of threads, or about how many workers the executor has.
+        executor: Any `concurrent.futures` executor, to use in place of threads.
+    """
 
     count: int = os.cpu_count() or 1
     executor: Executor | None = None
@@ -40,6 +45,7 @@ class Workers:
     def run(
         self, job: Callable[[Task], Result], tasks: Sequence[Task], progress: Progress
     ) -> Iterator[Result]:
+        """The job's result for each task, in order."""
         with ExitStack() as stack:
             executor = self.executor or stack.enter_context(ThreadPoolExecutor(self.count))
             pending: deque[Future[Result]] = deque()
@@ -53,51 +59,77 @@ class Workers:
                 yield pending.popleft().result()
 
 
+class Visit(NamedTuple):
+    """The visited pixels in one window: their indices among all, and their places within it."""
+
+    window: Window
+    indices: Array
+    rows: Array
+    cols: Array
+
+
 @dataclass(frozen=True)
 class Tiling:
-    """`window` and `block` are (height, width). Windows do not depend on outputs or on workers."""
+    """A grid cut into blocks of windows, and the workers that go through them.
+
+    `window` and `block` are (height, width). Windows do not depend on outputs or on workers.
+    """
 
     whole: Window
     window: tuple[int, int]
     block: tuple[int, int]
+    workers: Workers
 
     @classmethod
     def plan(
-        cls, rasters: Sequence[Raster], depth: int, workers: Workers, output_bytes: int = 1
+        cls, whole: Window, striped: bool, read: int, depth: int, written: int, workers: Workers
     ) -> Tiling:
-        """`depth` is about how many float32 values each pixel of a window needs."""
-        whole, side = rasters[0].grid.whole, WINDOW_SIDE
+        """The tiling for so many bytes `read` and `written`, and `depth` floats held, a pixel."""
+        side = WINDOW_SIDE
         while side > 64 and side**2 * depth > WINDOW_VALUES:
             side //= 2
-        input_bytes = sum(raster.bytes_per_pixel for raster in rasters)
         each_a_few = whole.size // (3 * workers.count)
-        if rasters[0].striped:
+        if striped:
             height = side
-            while height > 32 and height * whole.width * input_bytes > STRIP_BYTES:
+            while height > 32 and height * whole.width * read > STRIP_BYTES:
                 height //= 2
             width = side**2 // height
-            across = -(
-                -min(whole.width * height, BLOCK_BYTES // output_bytes, each_a_few) // side**2
-            )
-            return cls(whole, (height, width), (height, width * max(across, 1)))
-        count = max(
-            1, min(BLOCK_BYTES // (input_bytes + output_bytes), each_a_few, 2**21) // side**2
-        )
+            across = -(-min(whole.width * height, BLOCK_BYTES // written, each_a_few) // side**2)
+            return cls(whole, (height, width), (height, width * max(across, 1)), workers)
+        count = max(1, min(BLOCK_BYTES // (read + written), each_a_few, 2**21) // side**2)
         down = int(count**0.5)
-        return cls(whole, (side, side), (side * down, side * (count // down)))
+        return cls(whole, (side, side), (side * down, side * (count // down)), workers)
 
-    def blocks(self) -> list[Window]:
-        return self.whole.split(*self.block)
+    def blocks(self) -> list[list[Window]]:
+        """The windows of each block."""
+        return [block.split(*self.window) for block in self.whole.split(*self.block)]
 
-    def windows(self, block: Window) -> list[Window]:
-        return block.split(*self.window)
+    def visit(
+        self,
+        rows: Array,
+        cols: Array,
+        open_reader: Callable[[], Reader],
+        visitor: Callable[[Reader, Visit], Array],
+        progress: Progress,
+    ) -> Array:
+        """What the visitor finds at some pixels, window by window, joined as (values, pixels)."""
 
-    def gather(self, rows: Array, cols: Array) -> list[list[Array]]:
-        """The indices of some pixels, block by block and window by window."""
-        return [
+        def visit_block(windows: list[Array]) -> Array:
+            reader, found = open_reader(), []
+            for own in windows:
+                progress.check()
+                window = Window.around(rows[own], cols[own])
+                visit = Visit(window, own, rows[own] - window.row, cols[own] - window.col)
+                found.append(visitor(reader, visit))
+            return np.hstack(found)
+
+        blocks = [
             [members[own] for own in by_cell(rows[members], cols[members], *self.window)]
             for members in by_cell(rows, cols, *self.block)
         ]
+        joined = np.hstack(list(self.workers.run(visit_block, blocks, progress)))
+        order = np.concatenate([own for windows in blocks for own in windows])
+        return joined.take(order.argsort(), axis=-1)
 
 
 def by_cell(rows: Array, cols: Array, height: int, width: int) -> list[Array]:

@@ -12,7 +12,7 @@ import pytest
 import qgis.core
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 
-from neural_landcover.core.synthetic.sample_scene import SampleScene
+from neural_landcover.core.synthetic import SampleScene
 from tests.files import read_raster, read_vector
 from tests.qgis_session import REPOSITORY, command, run, run_command, start
 
@@ -73,7 +73,7 @@ def test_the_whole_workflow(tmp_path, monkeypatch, interface):
 @pytest.mark.parametrize(("side", "seed"), [(64, 0), (64, 1), (150, 2), (700, 3)])
 def test_a_sample_scene_of_any_size_has_labels_of_every_class(side, seed):
     labels = SampleScene.of(side, side, seed).labels()
-    assert len({feature.label for feature in labels.features}) == 6
+    assert len({feature.label for feature in labels.records}) == 6
 
 
 def test_the_example_model(farm):

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from types import TracebackType
 
 import numpy as np
 from osgeo import gdal, gdal_array
@@ -15,8 +14,7 @@ from osgeo import gdal, gdal_array
 from ..arrays import Array
 from ..errors import UserError, gdal_failures
 from ..grid import Grid, Window
-from ..legend import Legend
-from ..palette import rgb
+from ..labels import Legend, rgb
 from .styles import map_style
 
 OVERVIEWS_FROM_PIXELS = 100_000_000
@@ -36,8 +34,8 @@ FORMATS = {
 
 
 @dataclass(frozen=True)
-class Content:
-    """What a raster holds. With a legend it is a class map."""
+class RasterContent:
+    """A description of what an output raster holds. With a legend it is a class map."""
 
     dtype: np.dtype
     nodata: float | None
@@ -46,8 +44,8 @@ class Content:
     legend: Legend | None = None
 
     @classmethod
-    def of_classes(cls, legend: Legend) -> Content:
-        """In the smallest type that has room for the codes and for nodata."""
+    def of_classes(cls, legend: Legend) -> RasterContent:
+        """A class map, in the smallest type that has room for the codes and for nodata."""
         fitting = (np.iinfo(name) for name in ANY_TYPE[:-1])
         limits = next(
             t for t in fitting if t.min <= min(legend.codes) and max(legend.codes) <= t.max
@@ -58,6 +56,7 @@ class Content:
 
 
 def check_format(path: str | os.PathLike[str], dtype: np.dtype | None = None) -> None:
+    """Refuse a file name whose format cannot hold the data type."""
     usable = [end for end, (_, _, types) in FORMATS.items() if dtype is None or dtype.name in types]
     if Path(path).suffix.lower() not in usable:
         raise UserError(
@@ -67,13 +66,15 @@ def check_format(path: str | os.PathLike[str], dtype: np.dtype | None = None) ->
 
 
 class RasterWriter:
-    """A context. `tile` divides the blocks that will come, so that each tile is written once."""
+    """A context that writes one raster. `tile` divides the blocks that will come, so that each tile
+    is written once.
+    """
 
     def __init__(
         self,
         path: Path,
         grid: Grid,
-        content: Content,
+        content: RasterContent,
         tile: tuple[int, int] = (TILE_SIDE, TILE_SIDE),
         sparse: bool = False,
     ) -> None:
@@ -110,9 +111,7 @@ class RasterWriter:
     def __enter__(self) -> RasterWriter:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if error is not None:
             with suppress(UserError):
                 self._close()
@@ -124,7 +123,7 @@ class RasterWriter:
             self.path.with_suffix(".qml").write_text(self.content.style, encoding="utf-8")
 
     def write(self, window: Window, values: Array) -> None:
-        """`values` is (bands, rows, cols). Blocks come row by row."""
+        """Write a block of (bands, rows, cols). Blocks come row by row."""
         with self._writing():
             for number, layer in enumerate(values, 1):
                 band = self._dataset.GetRasterBand(number)

@@ -1,7 +1,5 @@
 """The files that GDAL and QGIS keep beside a file, and which of them are that file's own."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 APPENDED = (".aux.xml", ".ovr", ".ovr.aux.xml", ".msk", ".vat.dbf", "-wal", "-shm")

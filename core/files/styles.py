@@ -1,23 +1,22 @@
 """QGIS styles (QML) for the outputs, written as text so that `core` needs no QGIS."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from html import escape
 
-from ..legend import Legend
-from ..palette import rgb
+from ..labels import Legend, rgb
 
 CONFIDENCE_RAMP = ((0, "#7a0177", "0 unsure"), (0.5, "#f768a1", "0.5"), (1, "#fff7f3", "1 sure"))
 VERDICTS = (("1", "#d55e00", "Suspect"), ("0", "#0072b2", "Not suspect"))
 
 
 def map_style(legend: Legend) -> str:
+    """The style of a class map."""
     entries = _entries("paletteEntry", zip(legend.codes, legend.colours, legend.names))
     return _raster_style("paletted", 'band="1"', f"<colorPalette>{entries}</colorPalette>")
 
 
 def confidence_style() -> str:
+    """The style of a confidence raster."""
     items = _entries("item", CONFIDENCE_RAMP)
     shader = f'<colorrampshader colorRampType="INTERPOLATED">{items}</colorrampshader>'
     limits = 'band="1" classificationMin="0" classificationMax="1"'
@@ -25,7 +24,7 @@ def confidence_style() -> str:
 
 
 def true_colour_style(darkest: int, brightest: int) -> str:
-    """For an image whose first bands are blue, green and red."""
+    """The style of an image whose first bands are blue, green and red."""
     stretch = (
         f"<minValue>{darkest}</minValue><maxValue>{brightest}</maxValue>"
         "<algorithm>StretchToMinimumMaximum</algorithm>"
@@ -36,7 +35,7 @@ def true_colour_style(darkest: int, brightest: int) -> str:
 
 
 def verdict_style(points: bool) -> str:
-    """For the labels that were checked, by their `suspect` field."""
+    """The style of labels that were checked, by their `suspect` field."""
     kind, layer = ("marker", "SimpleMarker") if points else ("fill", "SimpleFill")
     categories = symbols = ""
     for value, colour, label in VERDICTS:

@@ -7,7 +7,7 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from ..arrays import Array, fair_cap, ranks_within
+from ..arrays import Array, Layout, fair_cap, ranks_within
 from ..progress import Progress
 
 FLATTENING = 0.75
@@ -16,8 +16,9 @@ LEAST_WEIGHT = 0.05
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Features are (features + 1, samples), float32, and end in a row of ones for the biases.
+    """The samples that a method fits.
 
+    Features are (features + 1, samples), float32, and end in a row of ones for the biases.
     Classes run from 0, and each has a sample. Samples of one group are near copies.
     """
 
@@ -27,18 +28,26 @@ class TrainingSet:
 
     @classmethod
     def from_table(cls, table: Array, classes: Array) -> TrainingSet:
-        """From independent samples, one a row."""
+        """A training set of independent samples.
+
+        Args:
+            table: (samples, features), in any units.
+            classes: Each sample's class, numbered from 0 with none left out.
+        """
         return cls(with_ones(table.T), np.asarray(classes), np.arange(len(table)))
 
     @property
     def counts(self) -> Array:
+        """The number of samples in each class."""
         return np.bincount(self.classes)
 
     @property
     def group_count(self) -> int:
+        """The number of independent groups."""
         return len(np.unique(self.groups))
 
     def subset(self, chosen: Array) -> TrainingSet:
+        """The chosen samples."""
         return TrainingSet(self.features[:, chosen], self.classes[chosen], self.groups[chosen])
 
     def draw(self, size: int, rng: np.random.Generator) -> tuple[TrainingSet, Array]:
@@ -55,7 +64,9 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class History:
-    """How training went. `curves` is (curves, len(x)): one for each class, or else just one."""
+    """A record of how training went. `curves` is (curves, len(x)): one for each class, or else just
+    one.
+    """
 
     summary: str
     x_label: str
@@ -66,12 +77,13 @@ class History:
 
 
 class Classifier(Protocol):
-    """A frozen dataclass of arrays. `layout` names their axes, to check a model file against."""
+    """A fitted network: a frozen dataclass of arrays, whose axes `layout` names."""
 
-    layout: ClassVar[dict[str, tuple[str, ...]]]
+    layout: ClassVar[Layout]
 
     @property
-    def nodes(self) -> int: ...
+    def nodes(self) -> int:
+        """The number of hidden nodes."""
 
     def scores(self, features: Array) -> Array:
         """Log-posteriors up to a constant, (classes, pixels), from (features + 1, pixels)."""
@@ -79,7 +91,7 @@ class Classifier(Protocol):
 
 
 class Method(Protocol):
-    """A frozen dataclass of settings."""
+    """A way to fit a classifier: a frozen dataclass of settings."""
 
     key: ClassVar[str]
     title: ClassVar[str]
@@ -87,10 +99,18 @@ class Method(Protocol):
 
     def fit(
         self, data: TrainingSet, rng: np.random.Generator, progress: Progress
-    ) -> tuple[Classifier, History]: ...
+    ) -> tuple[Classifier, History]:
+        """A classifier, and the history of its training.
+
+        Args:
+            data: The samples.
+            rng: The source of all randomness in the fit.
+            progress: Where to report to.
+        """
 
 
 def with_ones(features: Array) -> Array:
+    """The features as float32, with a last row of ones."""
     return np.vstack([features, np.ones(features.shape[1])]).astype(np.float32)
 
 
@@ -101,17 +121,6 @@ def standardiser(features: Array) -> Array:
     # Dividing by a deviation that is only rounding noise would wreck the map where it does vary.
     gain = 1 / np.where(deviation > 1e-6 * np.abs(mean), deviation, np.inf)
     return np.column_stack([np.diag(gain), -mean * gain])
-
-
-def principal_axes(centred: Array) -> tuple[Array, Array]:
-    """Variances, largest first, and their axes as rows."""
-    variances, axes = np.linalg.eigh(centred @ centred.T / centred.shape[1])
-    return variances[::-1].clip(0), with_fixed_signs(axes.T[::-1])
-
-
-def with_fixed_signs(axes: Array) -> Array:
-    """LAPACK builds differ in the sign that they give an eigenvector."""
-    return axes * np.copysign(1, axes @ np.cos(np.arange(axes.shape[1])))[:, None]
 
 
 def fold_into(weights: Array, transform: Array) -> Array:

@@ -1,15 +1,14 @@
 """The discriminant neural network of Li, Tufts, Duhaime and August (1994), section 2."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, at_least, chunks, in_fours, product
+from ..arrays import Array, Layout, at_least, chunks, in_fours, principal_axes, product
+from ..errors import require
 from ..progress import SILENT, Progress
-from .base import History, TrainingSet, fold_into, principal_axes, standardiser
+from .base import History, TrainingSet, fold_into, standardiser
 from .dnn_nodes import Region, design_network, remove_unneeded
 from .lda import discriminant_axes, discriminants
 
@@ -32,11 +31,12 @@ FISHER_REACH = 2.0
 
 @dataclass(frozen=True)
 class Committee:
-    """Networks that vote. A node has a direction, two thresholds, and one region that it cuts.
+    """A committee of fitted networks, which vote.
 
-    In each network region 0 is the whole space, and its node j cuts a region into 3j + 1, 3j + 2
-    and 3j + 3. So a network begins at each node that cuts region 0. A pixel gets the votes of the
-    regions that it ends in. Fisher's discriminant, within its reach, settles what they leave open.
+    A node has a direction, two thresholds, and one region that it cuts. In each network region 0
+    is the whole space, and its node j cuts a region into 3j + 1, 3j + 2 and 3j + 3. So a network
+    begins at each node that cuts region 0. A pixel gets the votes of the regions that it ends
+    in. Fisher's discriminant, within its reach, settles what they leave open.
     """
 
     directions: Array
@@ -45,7 +45,7 @@ class Committee:
     votes: Array
     fisher: Array
 
-    layout: ClassVar[dict[str, tuple[str, ...]]] = {
+    layout: ClassVar[Layout] = {
         "directions": ("nodes", "inputs"),
         "thresholds": ("nodes", "2"),
         "cuts": ("nodes",),
@@ -55,8 +55,8 @@ class Committee:
 
     def __post_init__(self) -> None:
         sizes = [len(nodes) for nodes in self._networks()]
-        if sum(sizes) != self.nodes or len(sizes) > MOST_NETWORKS or max(sizes) > MOST_NODES:
-            raise ValueError("the committee is too large")
+        fits = sum(sizes) == self.nodes and len(sizes) <= MOST_NETWORKS and max(sizes) <= MOST_NODES
+        require(fits, "the committee is too large")
 
     @property
     def nodes(self) -> int:
@@ -107,7 +107,9 @@ class Committee:
 
 @dataclass(frozen=True)
 class DiscriminantNetwork:
-    """A region may hold a share `impurity` of other classes. `node_limit` is for each network.
+    """The discriminant neural network, as a Method.
+
+    A region may hold a share `impurity` of other classes. `node_limit` is for each network.
 
     One of `networks` is the paper's design on all samples. With 0 the data sets their number.
     """

@@ -31,6 +31,7 @@ class Region:
     counts: Array = field(default_factory=lambda: np.empty(0))
 
     def part_of(self, values: Array) -> Array:
+        """The part that each sample falls in."""
         return np.searchsorted(self.thresholds, self.direction @ values)  # equation 6
 
     def nodes(self) -> list[Region]:

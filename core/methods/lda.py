@@ -1,22 +1,22 @@
 """Fisher's linear discriminant analysis: the 1994 paper's baseline, and the DNN's last resort."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, product
+from ..arrays import Array, Layout, principal_axes, product, with_fixed_signs
 from ..progress import SILENT, Progress
-from .base import History, TrainingSet, fold_into, principal_axes, standardiser, with_fixed_signs
+from .base import History, TrainingSet, fold_into, standardiser
 
 
 @dataclass(frozen=True)
 class Discriminants:
+    """A fitted linear classifier."""
+
     weights: Array
 
-    layout: ClassVar[dict[str, tuple[str, ...]]] = {"weights": ("classes", "inputs")}
+    layout: ClassVar[Layout] = {"weights": ("classes", "inputs")}
 
     @property
     def nodes(self) -> int:
@@ -28,6 +28,8 @@ class Discriminants:
 
 @dataclass(frozen=True)
 class LinearDiscriminant:
+    """Linear discriminant analysis, as a Method."""
+
     key: ClassVar[str] = "lda"
     title: ClassVar[str] = "Linear discriminant analysis (LDA)"
     classifier: ClassVar[type] = Discriminants

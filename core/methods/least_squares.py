@@ -15,7 +15,7 @@ SHARED_CENTRE_BONUS = 1.5
 def orthogonal_least_squares(
     gram: Array, moments: Array, limit: int, favour: Array | float = 1.0
 ) -> tuple[Array, Array]:
-    """Forward selection, on P'P and P't for candidate regressors P.
+    """The regressors that forward selection picks, from P'P and P't for the candidates P.
 
     Returns the candidates in the order chosen, and weights whose column k fits the first k + 1.
     """
@@ -50,9 +50,11 @@ class Regression:
         self.moments = targets * np.sqrt(shares) @ centred.T
 
     def ridged(self, ridge: float) -> Array:
+        """The Gram matrix with a ridge."""
         return self.gram + ridge * np.eye(len(self.gram))
 
     def modules(self, ridge: float, limit: int, progress: Progress) -> list[tuple[Array, Array]]:
+        """Each target's chosen regressors and their fits."""
         gram, favour = self.ridged(ridge), np.ones(len(self.gram))
         modules = []
         for moments in self.moments:

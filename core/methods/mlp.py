@@ -7,9 +7,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, at_least, chunks, in_fours, product
+from ..arrays import Array, Layout, at_least, chunks, in_fours, principal_axes, product
 from ..progress import SILENT, Progress
-from .base import History, TrainingSet, fold_into, principal_axes, standardiser, with_ones
+from .base import History, TrainingSet, fold_into, standardiser, with_ones
 
 BATCH = 128
 LEARNING_RATE = 0.01
@@ -36,11 +36,13 @@ def _squash(sums: Array, limits: Array, out: Array | None = None) -> Array:
 
 @dataclass(frozen=True)
 class Perceptron:
+    """A fitted perceptron with one hidden layer."""
+
     hidden: Array
     output: Array
     bias: Array
 
-    layout: ClassVar[dict[str, tuple[str, ...]]] = {
+    layout: ClassVar[Layout] = {
         "hidden": ("units", "inputs"),
         "output": ("classes", "units"),
         "bias": ("classes",),
@@ -94,12 +96,16 @@ class Network:
         return sums, units, 0.5 + 0.5 * np.tanh(0.5 * (units @ self.output.T + self.bias))
 
     def class_errors(self, samples: Array, targets: Array) -> Array:
-        """Equation 4, summed over the outputs: averaged, an untrained net would pass T = 0.2."""
+        """Each class's error by equation 4, summed over the outputs. Averaged, an untrained net
+        would pass T = 0.2.
+        """
         errors = ((self.forward(samples)[2] - targets) ** 2).sum(axis=1)
         return errors @ targets / targets.sum(axis=0)
 
     def gradient(self, samples: Array, targets: Array, shares: Array | float) -> Array:
-        """Of half the squared error, with each sample counted at its share of the cost."""
+        """The gradient of half the squared error, with each sample counted at its share of the
+        cost.
+        """
         sums, units, outputs = self.forward(samples)
         deltas = (outputs - targets) * outputs * (1 - outputs) * shares
         hidden, output, bias = self._slopes
@@ -115,6 +121,8 @@ def cost_shares(counts: Array, phase: int) -> Array:
 
 
 class _Adam:
+    """The Adam optimiser, with a learning rate that falls along a cosine."""
+
     def __init__(self, weights: Array, budget: int) -> None:
         self.weights = weights
         self.mean, self.square = np.zeros_like(weights), np.zeros_like(weights)
@@ -132,7 +140,12 @@ class _Adam:
 
 @dataclass(frozen=True)
 class TwoPhaseMLP:
-    """With 0 `hidden_units`, their number is chosen from the data. `threshold` is the paper's T."""
+    """The two-phase perceptron, as a Method.
+
+    Args:
+        hidden_units: With 0, their number is chosen from the data.
+        threshold: The paper's T: phase 1 ends when no class's error is above it.
+    """
 
     hidden_units: int = 0
     threshold: float = 0.05

@@ -1,16 +1,25 @@
 """The modified RBF network of Li, Tufts, Duhaime and August (1994), section 3."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, at_least, chunks, in_fours, product, ranks_within
+from ..arrays import (
+    Array,
+    Layout,
+    at_least,
+    chunks,
+    deal_groups,
+    in_fours,
+    principal_axes,
+    product,
+    ranks_within,
+)
+from ..errors import require
 from ..progress import SILENT, Progress
-from .base import History, TrainingSet, principal_axes, standardiser
+from .base import History, TrainingSet, standardiser
 from .lda import discriminant_axes
 from .least_squares import Regression
 
@@ -35,19 +44,24 @@ SCORE_GAIN = 7.5
 
 @dataclass(frozen=True)
 class RadialModules:
-    """`projection` scales so that a centre's response is exp(-squared distance)."""
+    """A fitted RBF network. `projection` scales so that a centre's response is exp(-squared
+    distance).
+    """
 
     projection: Array
     centres: Array
     output: Array
     bias: Array
 
-    layout: ClassVar[dict[str, tuple[str, ...]]] = {
+    layout: ClassVar[Layout] = {
         "projection": ("dimensions", "inputs"),
         "centres": ("centres", "dimensions"),
         "output": ("classes", "centres"),
         "bias": ("classes",),
     }
+
+    def __post_init__(self) -> None:
+        require(len(self.projection) <= self.projection.shape[1], "it has too many dimensions")
 
     @property
     def nodes(self) -> int:
@@ -75,7 +89,12 @@ class RadialModules:
 
 @dataclass(frozen=True)
 class ModifiedRBF:
-    """`centres` is the most for each class. A `width` of 0 is chosen from the data."""
+    """The modified RBF network, as a Method.
+
+    Args:
+        centres: The most for each class.
+        width: A centre's, as a share of the spread of all samples. With 0 it is chosen.
+    """
 
     centres: int = 200
     width: float = 0.0
@@ -142,7 +161,7 @@ class ModifiedRBF:
 
 @dataclass(frozen=True)
 class _Trial:
-    """Fits on some polygons and scores on the others. `distances` is (candidates, samples)."""
+    """A fit on some polygons that is scored on the others. `distances` is (candidates, samples)."""
 
     distances: Array
     candidates: Array
@@ -151,7 +170,7 @@ class _Trial:
     held_out: Array
 
     def errors_by_ridge(self, width: float) -> list[float]:
-        """With no selection of centres, which is quicker."""
+        """The error with each ridge and no selection of centres, which is quicker."""
         regression, responses = self._split(width, TRIAL_CANDIDATES)
         solved = (
             np.linalg.solve(regression.ridged(ridge), regression.moments.T) for ridge in RIDGES
@@ -160,6 +179,7 @@ class _Trial:
         return [self._errors(each.T @ responses + mean, self.targets).sum() for each in solved]
 
     def errors_by_size(self, width: float, ridge: float, limit: int, progress: Progress) -> Array:
+        """The error with each number of centres in a module."""
         regression, responses = self._split(width, MOST_CANDIDATES)
         modules = regression.modules(ridge, limit, progress)
         curves = [
@@ -218,13 +238,7 @@ def _gaussian(squared_distances: Array, width: float) -> Array:
 
 def _thirds(data: TrainingSet, rng: np.random.Generator) -> list[Array]:
     """Each trial's held-out samples: a third of each class's groups, or of a lone group."""
-    thirds = np.full(len(data.classes), -1)
-    for index in np.flatnonzero(data.counts > 1):
-        members = np.flatnonzero(data.classes == index)
-        groups = np.unique(data.groups[members], return_inverse=True)[1]
-        if not groups.any():
-            groups = np.arange(len(members))
-        thirds[members] = rng.permutation(groups.max() + 1)[groups] % 3
-    parts = [thirds == third for third in np.unique(thirds[thirds >= 0])]
+    turns = deal_groups(data.classes, data.groups, lambda members: np.arange(len(members)), rng)
+    parts = [(turns >= 0) & (turns % 3 == third) for third in range(min(turns.max() + 1, 3))]
     # With one sample a class there is nothing to spare, and the trial scores what it fits.
-    return parts[: 1 if data.group_count >= GROUPS_FOR_ONE_TRIAL else 3] or [thirds < 0]
+    return parts[: 1 if data.group_count >= GROUPS_FOR_ONE_TRIAL else 3] or [turns < 0]

@@ -1,1 +1,9 @@
 """Self-contained HTML pages, and the other views of core's results."""
+
+from .assessment import assessment_report
+from .classification import all_notes, classification_report
+from .comparison import comparison_report
+from .label_check import label_report
+from .metrics import metrics_json, plain_number
+from .page import Provenance
+from .summary import assessment_result, check_result, training_result

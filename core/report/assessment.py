@@ -1,16 +1,15 @@
 """The report of a map's accuracy and areas."""
 
-from __future__ import annotations
-
-from ..areas.assessment import Assessment
-from ..areas.estimates import Estimates
+from ..arrays import Array
+from ..assessment import Assessment, Estimates
 from .classification import class_accuracies, confusion_counts, confusion_heat_map
-from .markup import Markup, caption, class_label, figures, hectares, percent, section, table, tag
-from .page import Run, next_steps, page
+from .markup import Columns, Markup, caption, class_table, figures, hectares, percent, section, tag
+from .page import Provenance, next_steps, page
 from .summary import assessment_result, confusions
 
 
-def assessment_report(assessment: Assessment, run: Run = Run()) -> str:
+def assessment_report(assessment: Assessment, provenance: Provenance = Provenance()) -> str:
+    """The HTML page of an assessment."""
     counts, estimates, confusion = assessment.counts, assessment.estimates, assessment.confusion
     closing = (
         "Publish the estimated areas with their intervals, not the mapped areas. Four times the "
@@ -35,45 +34,30 @@ def assessment_report(assessment: Assessment, run: Run = Run()) -> str:
             [f"{100 * share:.1f}" if share else "0" for share in row] for row in confusion.matrix
         ]
         shares = confusion_heat_map(counts, confusion.matrix, texts)
-        content.append(
-            section(
-                "Confusion matrix in area shares", shares, caption("Per cent of the map's area.")
-            )
-        )
-    return page(f"Accuracy and areas: {assessment.map_title}", content, run)
+        unit = caption("Per cent of the map's area.")
+        content.append(section("Confusion matrix in area shares", shares, unit))
+    return page(f"Accuracy and areas: {assessment.map_title}", content, provenance)
 
 
 def _estimates(assessment: Assessment, estimates: Estimates) -> Markup:
-    columns = zip(
-        assessment.mapped_hectares, estimates.hectares, estimates.users, estimates.producers
-    )
-    rows = [
-        (
-            class_label(assessment.counts.legend, index),
-            hectares(mapped),
-            hectares(*area),
-            *(" ± ".join(map(percent, pair)) if pair[0] >= 0 else "–" for pair in accuracies),
-        )
-        for index, (mapped, area, *accuracies) in enumerate(columns)
-    ]
-    headings = (
-        "Class",
-        "Mapped area (ha)",
-        "Estimated area (ha)",
-        "User's accuracy",
-        "Producer's accuracy",
-    )
+    def with_margin(pair: Array) -> str:
+        return " ± ".join(map(percent, pair)) if pair[0] >= 0 else "–"
+
+    columns: Columns = {
+        "Mapped area (ha)": map(hectares, assessment.mapped_hectares),
+        "Estimated area (ha)": map(hectares, *estimates.hectares.T),
+        "User's accuracy": map(with_margin, estimates.users),
+        "Producer's accuracy": map(with_margin, estimates.producers),
+    }
     source = (
         "95% intervals by the stratified estimators of Olofsson et al. (2014). They are too narrow "
         "where an error that does occur has no point in the sample."
     )
-    return section("Areas and accuracies", table(headings, rows), caption(source))
+    areas = class_table(assessment.counts.legend, columns)
+    return section("Areas and accuracies", areas, caption(source))
 
 
 def _pixel_counts(assessment: Assessment) -> Markup:
-    rows = [
-        (class_label(assessment.counts.legend, index), hectares(area))
-        for index, area in enumerate(assessment.mapped_hectares)
-    ]
-    areas = table(("Class", "Mapped area (ha), a pixel count"), rows)
-    return section("Areas and accuracies", areas, class_accuracies(assessment.counts))
+    counts, areas = assessment.counts, map(hectares, assessment.mapped_hectares)
+    listing = class_table(counts.legend, {"Mapped area (ha), a pixel count": areas})
+    return section("Areas and accuracies", listing, class_accuracies(counts))

@@ -10,7 +10,7 @@ import numpy as np
 from osgeo import gdal, gdal_array
 
 from ..arrays import Array
-from ..legend import Legend
+from ..labels import Legend
 from .markup import Markup, class_label, join, table, tag
 
 WIDTH, HEIGHT = 720, 300
@@ -28,7 +28,7 @@ def line_chart(
     mark: float | None = None,
     spreads: Array | None = None,
 ) -> Markup:
-    """`mark` draws a dashed line at that x. `spreads` shade a band about each curve."""
+    """An SVG chart. `mark` is the x of a dashed line. `spreads` shade a band about each curve."""
     reach = np.zeros_like(curves) if spreads is None else spreads
     y_ticks = _ticks(
         min((curves - reach).min(), 0 if spreads is None else np.inf), (curves + reach).max()
@@ -72,6 +72,7 @@ def line_chart(
 
 
 def key(legend: Legend) -> Markup:
+    """The classes' colours and names, in a line."""
     return tag(
         "p", *(tag("span", class_label(legend, at)) for at in range(len(legend))), class_="key"
     )
@@ -80,6 +81,7 @@ def key(legend: Legend) -> Markup:
 def bar_chart(
     headings: tuple[str, str], values: dict[str, float], show: Callable[[float], str]
 ) -> Markup:
+    """A table with a bar for each value."""
     longest = max([*values.values(), 1e-9])
 
     def bar(value: float) -> Markup:
@@ -126,7 +128,7 @@ def heat_map(
 
 
 def picture(colours: Array, title: str, kind: str) -> Markup:
-    """(3, rows, cols) of bytes, as a "png" or "jpeg" inside the page."""
+    """A figure of (3, rows, cols) of bytes, as a "png" or "jpeg" inside the page."""
     path = f"/vsimem/{uuid.uuid4().hex}.{kind}"
     gdal.GetDriverByName(kind).CreateCopy(path, gdal_array.OpenArray(colours))
     file = gdal.VSIFOpenL(path, "rb")

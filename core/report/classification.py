@@ -4,32 +4,40 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..accuracy import Accuracy, ratio
 from ..arrays import Array
+from ..assessment import Accuracy, ratio
 from ..mapping import Mapped
 from ..training import Training
 from . import charts
 from .markup import (
+    Columns,
     Markup,
     caption,
-    class_label,
+    class_table,
     decimal,
     figures,
     hectares,
     join,
     percent,
     section,
-    table,
     tag,
+    whole,
 )
-from .page import Run, next_steps, page
+from .page import Provenance, next_steps, page
 from .summary import training_advice, training_result
 
 
 def classification_report(
-    training: Training, mapped: Mapped | None = None, run: Run = Run()
+    training: Training, mapped: Mapped | None = None, provenance: Provenance = Provenance()
 ) -> str:
-    confusion = training.accuracy.confusion
+    """The HTML page of a training run.
+
+    Args:
+        training: From `train`.
+        mapped: From `map_scene`, to show the map and its areas.
+        provenance: The inputs and the command, to end the page with.
+    """
+    accuracy, confusion = training.accuracy, training.accuracy.confusion
     content = [
         tag("p", training_result(training), class_="lead"),
         figures(
@@ -40,34 +48,28 @@ def classification_report(
         ),
         next_steps(training_advice(training), all_notes(training, mapped)),
         _map(mapped) if mapped else Markup(),
-        section(
-            "Confusion matrix",
-            confusion_counts(training.accuracy),
-            class_accuracies(training.accuracy),
-        ),
+        section("Confusion matrix", confusion_counts(accuracy), class_accuracies(accuracy)),
         _training(training),
     ]
     kind = "Land-cover map" if mapped else "Land-cover model"
-    return page(f"{kind}: {training.study.scene.title}", content, run)
+    return page(f"{kind}: {training.study.scene.title}", content, provenance)
 
 
 def all_notes(training: Training, mapped: Mapped | None) -> list[str]:
+    """The notes of training and of mapping, each once."""
     return list(dict.fromkeys(training.study.notes + (mapped.notes if mapped else [])))
 
 
 def confusion_counts(accuracy: Accuracy) -> Markup:
-    texts = [[f"{count:,}" for count in row] for row in accuracy.confusion.matrix]
-    return join(
-        [
-            confusion_heat_map(accuracy, accuracy.confusion.matrix, texts),
-            caption(
-                "Counts, shaded by their share of the reference class. Blue is right, orange wrong."
-            ),
-        ]
-    )
+    """The confusion matrix in counts."""
+    matrix = accuracy.confusion.matrix
+    counts = confusion_heat_map(accuracy, matrix, [list(map(whole, row)) for row in matrix])
+    shading = "Counts, shaded by their share of the reference class. Blue is right, orange wrong."
+    return join([counts, caption(shading)])
 
 
 def confusion_heat_map(accuracy: Accuracy, matrix: Array, texts: list[list[str]]) -> Markup:
+    """A confusion matrix, shaded by each cell's share of its reference class."""
     shares = np.nan_to_num(ratio(matrix, matrix.sum(axis=0)))
     right = shares * np.eye(len(shares))
     return charts.heat_map(
@@ -76,59 +78,39 @@ def confusion_heat_map(accuracy: Accuracy, matrix: Array, texts: list[list[str]]
 
 
 def class_accuracies(accuracy: Accuracy) -> Markup:
+    """The table of each class's accuracies."""
     confusion = accuracy.confusion
-    columns = zip(
-        confusion.users,
-        confusion.producers,
-        confusion.f1,
-        confusion.matrix.sum(axis=0),
-        accuracy.polygons,
-    )
-    rows = [
-        (
-            class_label(accuracy.legend, index),
-            percent(users),
-            percent(producers) if pixels else "not measurable",
-            percent(f1),
-            f"{pixels:,}",
-            f"{polygons:,}",
-        )
-        for index, (users, producers, f1, pixels, polygons) in enumerate(columns)
-    ]
-    headings = ("Class", "User's accuracy", "Producer's accuracy", "F1", "Pixels", "Polygons")
+    columns: Columns = {
+        "User's accuracy": map(percent, confusion.users),
+        "Producer's accuracy": (
+            percent(p) if p >= 0 else "not measurable" for p in confusion.producers
+        ),
+        "F1": map(percent, confusion.f1),
+        "Pixels": map(whole, confusion.matrix.sum(axis=0)),
+        "Polygons": map(whole, accuracy.polygons),
+    }
     explained = (
         "User's accuracy: how much of what is mapped as a class really is that class. Producer's "
         "accuracy: how much of a class the map finds."
     )
-    return join([table(headings, rows), caption(explained)])
+    return join([class_table(accuracy.legend, columns), caption(explained)])
 
 
 def _map(mapped: Mapped) -> Markup:
     quicklook, legend = mapped.quicklook, mapped.legend
-    pictures = tag(
-        "div",
-        charts.picture(quicklook.image_colours(), quicklook.caption, "jpeg"),
-        charts.picture(quicklook.map_colours(legend), "The map", "png"),
-        class_="pictures",
-    )
+    image = charts.picture(quicklook.image_colours(), quicklook.caption, "jpeg")
+    classes = charts.picture(quicklook.map_colours(legend), "The map", "png")
     areas = mapped.pixels * np.nan if mapped.hectares is None else mapped.hectares
     sizes = mapped.pixels if mapped.hectares is None else mapped.hectares
-    rows = [
-        (
-            class_label(legend, at),
-            legend.codes[at],
-            f"{mapped.pixels[at]:,}",
-            hectares(areas[at]),
-            percent(share),
-        )
-        for at, share in enumerate(ratio(sizes, sizes.sum()))
-    ]
-    return section(
-        "The map",
-        pictures,
-        table(("Class", "Code", "Pixels", "Mapped area (ha)", "Share"), rows),
-        caption("Mapped area is a pixel count, not an estimate: it includes the map's errors."),
-    )
+    columns: Columns = {
+        "Code": legend.codes,
+        "Pixels": map(whole, mapped.pixels),
+        "Mapped area (ha)": map(hectares, areas),
+        "Share": map(percent, ratio(sizes, sizes.sum())),
+    }
+    pictures = tag("div", image, classes, class_="pictures")
+    caveat = caption("Mapped area is a pixel count, not an estimate: it includes the map's errors.")
+    return section("The map", pictures, class_table(legend, columns), caveat)
 
 
 def _training(training: Training) -> Markup:
@@ -139,20 +121,11 @@ def _training(training: Training) -> Markup:
     chart = join([])
     if history.curves.size:
         chart = charts.line_chart(history.x, history.curves, colours, labels, history.turning_point)
-    pixels = np.bincount(study.pixels.classes[study.trainable])
-    columns = zip(study.pixels.group_counts(len(pixels)), pixels, model.predictor.priors)
-    rows = [
-        (class_label(model.legend, index), f"{polygons:,}", f"{count:,}", percent(prior))
-        for index, (polygons, count, prior) in enumerate(columns)
-    ]
-    return section(
-        "How training went",
-        tag(
-            "p",
-            f"{training.method.title}, {model.predictor.classifier.nodes:,} hidden nodes. ",
-            history.summary,
-        ),
-        chart,
-        charts.key(model.legend) if by_class else "",
-        table(("Class", "Polygons", "Pixels trained on", f"Priors ({model.priors.value})"), rows),
-    )
+    columns: Columns = {
+        "Polygons": map(whole, study.pixels.group_counts(len(model.legend))),
+        "Pixels trained on": map(whole, np.bincount(study.pixels.classes[study.samples.trainable])),
+        f"Priors ({model.priors.value})": map(percent, model.predictor.priors),
+    }
+    size = f"{training.method.title}, {model.predictor.classifier.nodes:,} hidden nodes. "
+    key, classes = charts.key(model.legend) if by_class else "", class_table(model.legend, columns)
+    return section("How training went", tag("p", size, history.summary), chart, key, classes)

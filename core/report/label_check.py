@@ -1,13 +1,11 @@
 """The report on the training labels."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from ..label_check import LabelCheck
+from ..training import LabelCheck
 from . import charts
 from .markup import Markup, caption, decimal, percent, section, table, tag
-from .page import Run, next_steps, page
+from .page import Provenance, next_steps, page
 from .summary import check_result, scarce_classes
 
 WELL_APART = 1.8
@@ -15,7 +13,8 @@ MOST_SUSPECTS = 100
 MOST_INPUTS = 25
 
 
-def label_report(check: LabelCheck, run: Run = Run()) -> str:
+def label_report(check: LabelCheck, provenance: Provenance = Provenance()) -> str:
+    """The HTML page of a check of the labels."""
     study, legend = check.study, check.study.legend
     bands = np.arange(check.means.shape[1]) + 1
     labels = ("Band, in the order used", "Value")
@@ -53,7 +52,7 @@ def label_report(check: LabelCheck, run: Run = Run()) -> str:
             caption("Inputs that repeat each other share their importance."),
         ),
     ]
-    return page(f"Training labels: {study.shapes.labels.title}", content, run)
+    return page(f"Training labels: {study.shapes.labels.title}", content, provenance)
 
 
 def _advice(check: LabelCheck) -> list[str]:

@@ -1,12 +1,13 @@
 """Builds HTML in which anything that is not markup is escaped."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from html import escape
+from typing import Any
 
-from ..legend import Legend
+from ..labels import Legend
+
+Columns = dict[str, Iterable[object]]
 
 
 class Markup(str):
@@ -14,11 +15,12 @@ class Markup(str):
 
 
 def join(parts: Iterable[object]) -> Markup:
+    """The parts as one piece of HTML, with plain text escaped."""
     return Markup("".join(p if isinstance(p, Markup) else escape(str(p)) for p in parts))
 
 
 def tag(name: str, /, *children: object, **attributes: object) -> Markup:
-    """In attribute names, `class_` stands for class and `text_anchor` for text-anchor."""
+    """An element. As attributes, `class_` stands for class and `text_anchor` for text-anchor."""
     listed = "".join(
         f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
         for key, value in attributes.items()
@@ -28,21 +30,31 @@ def tag(name: str, /, *children: object, **attributes: object) -> Markup:
 
 
 def section(heading: str, *content: object) -> Markup:
+    """A section with its heading."""
     return tag("section", tag("h2", heading), *content)
 
 
 def caption(text: str) -> Markup:
+    """The small print under a table or a chart."""
     return tag("p", text, class_="caption")
 
 
 def bullets(items: Iterable[object]) -> Markup:
+    """A list."""
     return tag("ul", *(tag("li", item) for item in items))
 
 
 def table(headings: Sequence[object], rows: Iterable[Sequence[object]], kind: str = "") -> Markup:
+    """A table. `kind` is its CSS class."""
     head = tag("thead", tag("tr", *(tag("th", heading) for heading in headings)))
     body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
     return tag("table", head if headings else "", body, class_=kind)
+
+
+def class_table(legend: Legend, columns: Columns) -> Markup:
+    """A table with a row for each class, from its columns under their headings."""
+    labels = (class_label(legend, index) for index in range(len(legend)))
+    return table(("Class", *columns), zip(labels, *columns.values()))
 
 
 def figures(*pairs: tuple[str, str]) -> Markup:
@@ -52,16 +64,23 @@ def figures(*pairs: tuple[str, str]) -> Markup:
 
 
 def class_label(legend: Legend, index: int) -> Markup:
+    """A class's colour and name."""
     swatch = tag("span", class_="swatch", style=f"background:{legend.colours[index]}")
     return join([swatch, tag("bdi", legend.names[index])])
 
 
 def percent(share: float) -> str:
-    """Only what is faultless shows as 100%."""
+    """A share in per cent. Only what is faultless shows as 100%."""
     return "–" if math.isnan(share) else f"{0.999 if 0.999 < share < 1 - 1e-9 else share:.1%}"
 
 
+def whole(count: Any) -> str:
+    """A count, with its thousands marked."""
+    return f"{count:,}"
+
+
 def decimal(value: float, places: int = 2) -> str:
+    """A number, or a dash for NaN."""
     return "–" if math.isnan(value) else f"{value:,.{places}f}"
 
 

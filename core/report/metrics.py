@@ -12,12 +12,13 @@ from ..training import Training
 from .classification import all_notes
 
 
-def number(value: float) -> float | None:
+def plain_number(value: float) -> float | None:
     """A plain float, or None where it is not measurable."""
     return None if math.isnan(value) else float(value)
 
 
 def metrics_json(training: Training, mapped: Mapped | None) -> str:
+    """The text of the METRICS output."""
     accuracy, legend = training.accuracy, training.accuracy.legend
     confusion = accuracy.confusion
     columns = {
@@ -31,16 +32,19 @@ def metrics_json(training: Training, mapped: Mapped | None) -> str:
         columns["mapped_area_ha"] = np.empty(0) if mapped.hectares is None else mapped.hectares
     classes = [
         {"code": legend.codes[at], "name": legend.names[at]}
-        | {key: number(values[at]) if at < len(values) else None for key, values in columns.items()}
+        | {
+            key: plain_number(values[at]) if at < len(values) else None
+            for key, values in columns.items()
+        }
         for at in range(len(legend))
     ]
     document = {
         "method": training.method.key,
-        "measured_by": "validation layer" if training.study.reference else "cross-validation",
-        "overall_accuracy": number(confusion.overall),
-        "interval_95": [number(end) for end in accuracy.interval],
-        "kappa": number(confusion.kappa),
-        "macro_f1": number(confusion.macro_f1),
+        "measured_by": "validation layer" if training.study.validation else "cross-validation",
+        "overall_accuracy": plain_number(confusion.overall),
+        "interval_95": [plain_number(end) for end in accuracy.interval],
+        "kappa": plain_number(confusion.kappa),
+        "macro_f1": plain_number(confusion.macro_f1),
         "scored_pixels": accuracy.scored,
         "nodata_pixels": accuracy.nodata,
         "unclassified_pixels": accuracy.unclassified,

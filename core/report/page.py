@@ -1,7 +1,5 @@
 """The frame of every report, and the record of the run that ends it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,15 +8,16 @@ from .markup import Markup, bullets, caption, join, section, table, tag
 
 
 @dataclass(frozen=True)
-class Run:
-    """`facts` are the inputs, settings and versions, each with its label."""
+class Provenance:
+    """The record of a run. `facts` are the inputs, settings and versions, each with its label."""
 
     facts: Sequence[tuple[str, str]] = ()
     command: str = ""
     caveat: str = ""
 
 
-def page(title: str, content: Sequence[Markup], run: Run) -> str:
+def page(title: str, content: Sequence[Markup], provenance: Provenance) -> str:
+    """A whole HTML document."""
     style = Markup(Path(__file__).with_name("page.css").read_text(encoding="utf-8"))
     head = tag(
         "head",
@@ -30,15 +29,16 @@ def page(title: str, content: Sequence[Markup], run: Run) -> str:
     header = tag("header", tag("p", "Neural Land Cover"), tag("h1", title))
     record = section(
         "Inputs and settings",
-        table([], run.facts, "text"),
+        table([], provenance.facts, "text"),
         tag("h3", "Repeat this run"),
-        tag("pre", run.command),
-        caption(run.caveat),
+        tag("pre", provenance.command),
+        caption(provenance.caveat),
     )
-    body = tag("body", header, *content, record if run.command else "")
+    body = tag("body", header, *content, record if provenance.command else "")
     return "<!DOCTYPE html>\n" + str(tag("html", head, body, lang="en"))
 
 
 def next_steps(advice: Sequence[str], notes: Sequence[str]) -> Markup:
+    """The section of advice and notes."""
     remarks = join([tag("h3", "Notes on the inputs"), bullets(notes)]) if notes else ""
     return section("What to do next", bullets(advice), remarks)

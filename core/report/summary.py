@@ -1,16 +1,12 @@
 """Results in plain words, for the reports and the log."""
 
-from __future__ import annotations
-
 import numpy as np
 
-from ..accuracy import Accuracy, Confusion
-from ..areas.assessment import Assessment
-from ..label_check import LabelCheck
-from ..legend import Legend
-from ..notes import counted, features, quoted
+from ..assessment import Accuracy, Assessment, Confusion
+from ..labels import Legend
 from ..study import Study
-from ..training import Training
+from ..training import LabelCheck, Training
+from ..wording import counted, feature_ids, quoted
 from .markup import percent
 
 ENOUGH_POLYGONS = 5
@@ -18,22 +14,25 @@ NOTABLE_CONFUSION = 0.05
 
 
 def training_result(training: Training) -> str:
+    """A training run's accuracy, in a sentence."""
     accuracy = training.accuracy
     if not accuracy.scored:
-        return "Accuracy is not measurable: no pixel could be held out and scored." + _apart(
-            accuracy
+        return (
+            f"Accuracy is not measurable: no pixel could be held out and scored.{_apart(accuracy)}"
         )
     return f"{_overall(accuracy)}, {how_measured(training)}.{_apart(accuracy)}"
 
 
 def how_measured(training: Training) -> str:
+    """The source of a training run's accuracy, as a clause."""
     sample = f"{counted(training.accuracy.scored, 'pixel')} in {_shapes(training.accuracy)}"
-    if reference := training.study.reference:
-        return f"measured on the independent layer '{reference.title}' ({sample})"
+    if validation := training.study.validation:
+        return f"measured on the independent layer '{validation.title}' ({sample})"
     return f"measured by {training.folds}-fold cross-validation over whole polygons ({sample})"
 
 
 def assessment_result(assessment: Assessment) -> str:
+    """An assessment's accuracy, in a sentence."""
     counts = assessment.counts
     if not assessment.estimates:
         sample = f"{counted(counts.scored, 'pixel')} in {_shapes(counts)}"
@@ -46,17 +45,19 @@ def assessment_result(assessment: Assessment) -> str:
 
 
 def check_result(check: LabelCheck) -> str:
+    """The suspect labels, in a sentence."""
     suspects = [key for key, verdict in check.verdicts.items() if verdict.suspect]
     if not suspects:
         return f"None of the {counted(len(check.verdicts), 'feature')} checked looks mislabelled."
     return (
-        f"Of {len(check.verdicts):,} checked, look again at {features(suspects)}: models that had "
-        "not seen them took most of their pixels for another class, or another label contradicts "
-        "them."
+        f"Of {len(check.verdicts):,} checked, look again at {feature_ids(suspects)}: models that "
+        "had not seen them took most of their pixels for another class, or another label "
+        "contradicts them."
     )
 
 
 def confusions(legend: Legend, confusion: Confusion) -> list[str]:
+    """The worst few confusions, a sentence each."""
     matrix, names = confusion.matrix, legend.names
     shares = matrix / np.maximum(matrix.sum(axis=0), 1e-12) * (1 - np.eye(len(names)))
     notable = np.where(shares >= NOTABLE_CONFUSION, matrix, 0)
@@ -69,6 +70,7 @@ def confusions(legend: Legend, confusion: Confusion) -> list[str]:
 
 
 def training_advice(training: Training) -> list[str]:
+    """The next steps after a training run."""
     advice = confusions(training.accuracy.legend, training.accuracy.confusion)
     if advice:
         advice.append(
@@ -84,6 +86,7 @@ def training_advice(training: Training) -> list[str]:
 
 
 def scarce_classes(study: Study) -> list[str]:
+    """Advice on the classes that have too few labels."""
     names = np.array(study.legend.names, object)
     polygons = study.pixels.group_counts(len(names))
     single = np.bincount(study.pixels.classes) == 1

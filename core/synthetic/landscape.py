@@ -6,23 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, position_hash
 from ..grid import Window
-from ..legend import Legend
-from ..palette import colours_for
-from ..pixels import scatter
+from ..labels import Legend, colours_for
 
 NAMES = ("Cropland", "Forest", "Grassland", "Village", "Water", "Wetland")
 CROPLAND, FOREST, GRASSLAND, VILLAGE, WATER, WETLAND = range(len(NAMES))
 LEGEND = Legend(tuple(range(1, len(NAMES) + 1)), NAMES, colours_for(NAMES, [None] * len(NAMES)))
-BAND_NAMES = (
-    "Blue",
-    "Green",
-    "Red",
-    "Near infrared",
-    "Shortwave infrared 1",
-    "Shortwave infrared 2",
-)
+BAND_NAMES = ("Blue", "Green", "Red", "Near infrared", *(f"Shortwave infrared {n}" for n in (1, 2)))
 # Reflectance times 10,000. Each class is a mixture of two surfaces.
 SURFACES = np.array(
     [
@@ -42,7 +33,7 @@ FIELD_SIZE = (19, 28)
 
 @dataclass(frozen=True)
 class Landscape:
-    """`scale` shrinks the land forms, so that a small scene still has every class."""
+    """An endless landscape. `scale` shrinks its forms, so that a small scene has every class."""
 
     seed: int
     scale: float
@@ -103,7 +94,9 @@ class Landscape:
 
     def _random(self, rows: Array, cols: Array | int, stream: int) -> Array:
         shift = 7919 * stream + 104_729 * (self.seed % 10_000)
-        return scatter(np.asarray(rows, np.int64) + shift, np.asarray(cols, np.int64) + self.seed)
+        return position_hash(
+            np.asarray(rows, np.int64) + shift, np.asarray(cols, np.int64) + self.seed
+        )
 
     def _noise(self, rows: Array, cols: Array, wavelength: float, stream: int) -> Array:
         """From 0 to 1, smooth over a wavelength, for a column of rows and a row of columns."""

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from osgeo import ogr, osr
 
 from ..arrays import Array
-from ..files.raster_writer import Content, RasterWriter
-from ..files.staging import PathLike, Staging
-from ..files.styles import true_colour_style
+from ..files import RasterContent, RasterWriter, true_colour_style
 from ..grid import Grid, Window
-from ..labels import Feature, Labels
+from ..labels import LabelRecord, Labels
 from ..progress import SILENT, Progress
 from ..tiling import WINDOW_SIDE, Workers
 from .landscape import BAND_NAMES, LEGEND, Landscape
@@ -28,11 +27,14 @@ SEARCHED_SIDE = 1500
 
 @dataclass(frozen=True)
 class SampleScene:
+    """A part of the landscape, on a grid."""
+
     grid: Grid
     landscape: Landscape
 
     @classmethod
     def of(cls, width: int, height: int, seed: int = 0) -> SampleScene:
+        """The scene of this size in pixels."""
         crs = osr.SpatialReference()
         crs.ImportFromEPSG(EPSG)
         scale = min(1, min(width, height) / FULL_SCALE_SIDE)
@@ -40,16 +42,20 @@ class SampleScene:
 
     def write(
         self,
-        image: PathLike,
-        dem: PathLike | None = None,
-        truth: PathLike | None = None,
+        image: Path,
+        dem: Path | None = None,
+        truth: Path | None = None,
         workers: Workers = Workers(),
         progress: Progress = SILENT,
     ) -> None:
+        """Write the image, and the DEM and the true map if they are wanted."""
         contents = (
-            (image, Content(np.dtype(np.int16), None, BAND_NAMES, true_colour_style(150, 1700))),
-            (dem, Content(np.dtype(np.float32), None, ["Elevation"])),
-            (truth, Content.of_classes(LEGEND)),
+            (
+                image,
+                RasterContent(np.dtype(np.int16), None, BAND_NAMES, true_colour_style(150, 1700)),
+            ),
+            (dem, RasterContent(np.dtype(np.float32), None, ["Elevation"])),
+            (truth, RasterContent.of_classes(LEGEND)),
         )
 
         def render(window: Window) -> tuple[Array, Array, Array]:
@@ -58,9 +64,8 @@ class SampleScene:
 
         windows = self.grid.whole.split(WINDOW_SIDE, WINDOW_SIDE)
         with ExitStack() as stack:
-            staging = stack.enter_context(Staging([image, dem, truth]))
             writers = {
-                place: stack.enter_context(RasterWriter(staging.path(path), self.grid, content))
+                place: stack.enter_context(RasterWriter(path, self.grid, content))
                 for place, (path, content) in enumerate(contents)
                 if path
             }
@@ -76,7 +81,7 @@ class SampleScene:
         cover = self.landscape.cover(
             Window(0, 0, SEARCHED_SIDE, SEARCHED_SIDE).overlap(self.grid.whole)
         )
-        features: list[Feature] = []
+        records: list[LabelRecord] = []
         for index, (code, name) in enumerate(zip(LEGEND.codes, LEGEND.names)):
             depth = distance_transform_cdt(np.pad(cover == index, 1))[1:-1, 1:-1]
             places = rng.permutation(np.argwhere(depth >= np.clip(depth.max() - 1, 1, 4)))
@@ -84,11 +89,11 @@ class SampleScene:
                 if len(places):
                     row, col = places[0].tolist()
                     square = Window(row, col, 1, 1).grown(int(np.clip(depth[row, col] - 2, 0, 4)))
-                    features.append(Feature(len(features) + 1, self._outline(square), code, name))
+                    records.append(LabelRecord(len(records) + 1, self._outline(square), code, name))
                     places = places[
                         np.abs(places - places[0]).max(axis=1) > 9 + 6 * self.landscape.scale
                     ]
-        return Labels("training", "code", features, self.grid.describe())
+        return Labels("training", "code", records, self.grid.describe())
 
     def _outline(self, window: Window) -> bytes:
         cols = window.col + window.width * np.array([0, 1, 1, 0, 0])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsVectorLayer
 
-from neural_landcover.core.label_check import jeffries_matusita
+from neural_landcover.core.training.label_check import jeffries_matusita
 from tests import farm as tidy
 from tests.farm import GRID, TRUTH
 from tests.files import box, read_vector

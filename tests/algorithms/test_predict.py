@@ -91,7 +91,7 @@ DAMAGED = {
     "truncated": lambda text: text[:500],
     "not a Neural Land Cover model": lambda _: '{"type": "FeatureCollection"}',
     "not a model": lambda _: "cos\nsystem\n(S'echo'\ntR.",
-    "newer": edited("version", 2),
+    "newer": edited("version", 3),
     "'hidden' has the wrong shape": edited("hidden", [[1, 2]]),
     "'bias' is not finite": edited("bias", [0, 1, float("nan")]),
 }

@@ -22,8 +22,8 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from neural_landcover.core.files.raster import Raster
 from neural_landcover.core.methods import METHODS, TrainingSet
+from neural_landcover.core.scene import Raster
 from tests.benchmarks.scenes import WORK, burn_field, prepare, print_table, read_image, statlog
 from tests.files import read_raster, read_vector, write_raster, write_vector
 from tests.qgis_session import DATA, SCENES, run, start

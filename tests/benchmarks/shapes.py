@@ -3,9 +3,9 @@
 import numpy as np
 from osgeo import gdal
 
-from neural_landcover.core.files.raster import Raster
 from neural_landcover.core.grid import Window
-from neural_landcover.core.synthetic.sample_scene import SampleScene
+from neural_landcover.core.scene import Raster
+from neural_landcover.core.synthetic import SampleScene
 from tests.benchmarks.scenes import WORK
 from tests.files import box, point, write_raster, write_vector
 

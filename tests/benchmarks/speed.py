@@ -1,6 +1,6 @@
 """Times the product beside scikit-learn and plain I/O in one run, and measures peak memory.
 
-python -m tests.benchmarks.speed [mapping] [small] [memory] [shapes]
+python -m tests.benchmarks.speed [mapping] [small] [memory] [shapes] [paths]
 """
 
 import subprocess
@@ -8,6 +8,7 @@ import sys
 import time
 
 from tests.benchmarks import baseline, shapes
+from tests.benchmarks.fast_paths import fast_paths
 from tests.benchmarks.scenes import (
     GEWATA,
     WORK,
@@ -141,5 +142,6 @@ def other_shapes():
 if __name__ == "__main__":
     prepare()
     parts = {"mapping": mapping, "small": small, "memory": memory, "shapes": other_shapes}
+    parts["paths"] = fast_paths
     for name in sys.argv[1:] or parts:
         parts[name]()

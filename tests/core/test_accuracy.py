@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from neural_landcover.core.accuracy import NODATA, UNCLASSIFIED, Accuracy, Confusion
-from neural_landcover.core.legend import Legend
+from neural_landcover.core.assessment import NODATA, UNCLASSIFIED, Accuracy, Confusion
+from neural_landcover.core.labels import Legend
 
 LEGEND = Legend((1, 2, 3, 4), tuple("abcd"), ("#000000",) * 4)
 CLASSES = st.integers(0, 3)

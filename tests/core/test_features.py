@@ -3,9 +3,8 @@ import pytest
 from osgeo import gdal
 from scipy import ndimage
 
-from neural_landcover.core.features import Recipe
+from neural_landcover.core.features import FeatureSpec, Texture, blend_texture
 from neural_landcover.core.grid import Grid
-from neural_landcover.core.neighbourhood import VARIANCE_FLOOR, blend_texture
 from neural_landcover.core.scene import Scene, SceneReader
 from tests import farm as tidy
 from tests.files import wkt_of
@@ -14,8 +13,8 @@ from tests.files import wkt_of
 def features_of(scene, context=False, codes=np.empty((0, 0))):
     """(features, rows, cols), with bands left as they are."""
     bands = len(scene.band_titles)
-    recipe = Recipe.fit(scene, np.tile([-1.0, 1.0], (bands, 1)), codes, context)
-    return recipe.compute(SceneReader(scene), scene.grid.whole, 2)[0].layers[:, 2:-2, 2:-2]
+    spec = FeatureSpec.fit(scene, np.tile([-1.0, 1.0], (bands, 1)), codes, context)
+    return spec.compute(SceneReader(scene), scene.grid.whole.grown(2)).layers[:, 2:-2, 2:-2]
 
 
 def hills(height, width):
@@ -32,7 +31,7 @@ def test_texture_leaves_missing_pixels_out_of_every_window(farm):
     )
     np.testing.assert_allclose(mean, np.nanmean(windows, axis=(2, 3)), atol=1e-5)
     np.testing.assert_allclose(
-        np.exp(spread) - VARIANCE_FLOOR, np.nanvar(windows, axis=(2, 3)), atol=1e-4
+        np.exp(spread) - Texture.floor, np.nanvar(windows, axis=(2, 3)), atol=1e-4
     )
 
 
@@ -40,7 +39,7 @@ def test_a_blended_window_has_the_texture_of_the_pixels_together():
     own, other = np.random.default_rng(0).normal([[0], [5]], [[1], [3]], (2, 20))
 
     def texture(pixels):
-        return np.array([[pixels.mean()], [np.log(pixels.var() + VARIANCE_FLOOR)]])
+        return np.array([[pixels.mean()], [np.log(pixels.var() + Texture.floor)]])
 
     blended = blend_texture(texture(own), texture(other), np.array([0.75]))
     np.testing.assert_allclose(blended, texture(np.r_[own, own, own, other]))
@@ -107,4 +106,4 @@ def test_a_finer_categorical_raster_is_not_read_from_averaged_overviews(farm):
     codes = np.random.default_rng(0).choice(np.uint8([10, 50]), (600, 900))
     soil = farm.raster(codes, fine, edit=lambda dataset: dataset.BuildOverviews("AVERAGE", [2, 4]))
     scene = Scene.open(farm.image, categorical=[soil])
-    assert np.unique(SceneReader(scene).categories(scene.grid.whole)).tolist() == [10, 50]
+    assert np.unique(SceneReader(scene).categories(scene.grid.whole, 0)).tolist() == [10, 50]

@@ -17,7 +17,7 @@ from neural_landcover.core.mapping import map_scene
 from neural_landcover.core.progress import Progress
 from neural_landcover.core.scene import Scene
 from neural_landcover.core.study import Settings
-from neural_landcover.core.synthetic.sample_scene import SampleScene
+from neural_landcover.core.synthetic import SampleScene
 from neural_landcover.core.tiling import Workers
 from neural_landcover.core.training import train
 from tests import farm as tidy

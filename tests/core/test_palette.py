@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from neural_landcover.core.palette import VISIONS, colours_for, rgb
+from neural_landcover.core.labels import colours_for, rgb
+from neural_landcover.core.labels.palette import VISIONS
 
 TO_XYZ = np.array([[0.4339, 0.3762, 0.1899], [0.2126, 0.7152, 0.0722], [0.0177, 0.1095, 0.8728]])
 TO_LAB = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]])

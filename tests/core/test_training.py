@@ -2,24 +2,23 @@ import numpy as np
 import pytest
 from osgeo import ogr
 
-from neural_landcover.core.calibration import fit_sharpness
-from neural_landcover.core.labels import Feature, Labels
+from neural_landcover.core.labels import LabelledPixels, LabelRecord, Labels, encode_labels
 from neural_landcover.core.mapping import map_scene
 from neural_landcover.core.methods import METHODS
-from neural_landcover.core.pixels import Pixels
-from neural_landcover.core.priors import Priors
+from neural_landcover.core.model import Priors, fit_sharpness
 from neural_landcover.core.progress import SILENT
 from neural_landcover.core.scene import Scene
 from neural_landcover.core.study import Settings, Study
-from neural_landcover.core.training import deal_folds, train
-from neural_landcover.core.validation import evidence_at
+from neural_landcover.core.training import train
+from neural_landcover.core.training.cross_validation import support_at
+from neural_landcover.core.training.folds import Folds
 from tests import farm as tidy
 from tests.files import box, point, read_raster, utm_grid
 
 
 def labels_of(rows):
     features = [
-        Feature(at, bytes(ogr.CreateGeometryFromWkt(wkt).ExportToWkb()), label)
+        LabelRecord(at, bytes(ogr.CreateGeometryFromWkt(wkt).ExportToWkb()), label)
         for at, (wkt, label) in enumerate(rows)
     ]
     return Labels("labels", "class", features, "")
@@ -47,8 +46,10 @@ def test_folds_keep_polygons_whole_and_training_pixels_out_of_the_scored_windows
         for col in range(0, 90, 10)
     ]
     rows.append((box(tidy.GRID, 5, 5, 10, 10), 0))
-    study = Study.prepare(Scene.open(farm.image), labels_of(rows), None, Settings(), SILENT)
-    pixels, folds = study.pixels, deal_folds(study)
+    study = Study.prepare(
+        Scene.open(farm.image), encode_labels(labels_of(rows)), None, Settings(), SILENT
+    )
+    pixels, folds = study.pixels, Folds.deal(study)
     assert len(pixels) == 30 * 90 and pixels.group_counts(3).tolist() == [6, 9, 9]
     assert all(np.ptp(folds.scored_by[pixels.groups == group]) == 0 for group in range(24))
     for fold, training in enumerate(folds.training):
@@ -63,9 +64,9 @@ def test_validation_sees_what_the_map_holds(farm, step):
     training = train(scene, labels)
     map_scene(training.model, scene, farm.folder / "map.tif")
     rows, cols = np.indices(tidy.TRUTH.shape).reshape(2, -1)[:, ::step]
-    pixels = Pixels(rows, cols, rows, rows, rows)
-    evidence = evidence_at(training.study, [training.model.predictor], pixels, rows * 0, SILENT)
-    assert (evidence.argmax(axis=0) + 1 == read_raster(farm.folder / "map.tif")[rows, cols]).all()
+    pixels = LabelledPixels(rows, cols, rows, rows, rows)
+    support = support_at(training.study, [training.model.predictor], pixels, rows * 0, SILENT)
+    assert (support.argmax(axis=0) + 1 == read_raster(farm.folder / "map.tif")[rows, cols]).all()
 
 
 def thin_features():

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neural_landcover.core.errors import UserError
-from neural_landcover.core.files.model_file import load_model, save_model
+from neural_landcover.core.files import load_model, save_model
 from neural_landcover.core.mapping import map_scene
 from neural_landcover.core.methods import METHODS
 from neural_landcover.core.study import Settings

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from neural_landcover.core.errors import UserError
-from neural_landcover.core.files.staging import Staging
+from neural_landcover.core.files import Staging
 
 
 @pytest.mark.parametrize("locked", ["map.tif", "map.tif.aux.xml", "report.html"])

@@ -1,7 +1,6 @@
 import numpy as np
 
-from neural_landcover.core.methods import TrainingSet
-from neural_landcover.core.methods.dnn import DiscriminantNetwork
+from neural_landcover.core.methods import DiscriminantNetwork, TrainingSet
 from neural_landcover.core.methods.dnn_nodes import Region, design_network, remove_unneeded
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from neural_landcover.core.arrays import softmax
-from neural_landcover.core.methods import TrainingSet
+from neural_landcover.core.methods import TrainingSet, TwoPhaseMLP
 from neural_landcover.core.methods.base import with_ones
-from neural_landcover.core.methods.mlp import Network, Perceptron, TwoPhaseMLP, cost_shares
+from neural_landcover.core.methods.mlp import Network, Perceptron, cost_shares
 
 COUNTS = np.array([5, 40, 15])
 

@@ -1,0 +1,1 @@
+"""What the algorithms share: parameters, layers as plain values, and outputs."""

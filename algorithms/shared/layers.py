@@ -1,0 +1,120 @@
+"""Layer parameters as core's plain values."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsProcessingFeatureSource,
+)
+
+from ...core.assessment import ClassMap
+from ...core.errors import UserError
+from ...core.grid import describe_extent
+from ...core.labels import LabelRecord, Labels, find_columns
+from ...core.progress import Progress
+from ...core.scene import RasterSource
+from .layer_state import plain_value
+from .run import AlgorithmRun
+
+FEATURES_BETWEEN_CHECKS = 2000
+
+
+def raster_sources(run: AlgorithmRun, name: str) -> list[RasterSource]:
+    """The rasters of a parameter. One that GDAL cannot read is refused."""
+    found, given = run.layers[name], run.plain(name)
+    if len(found) < (len(given) if isinstance(given, list) else run.has(name)):
+        raise UserError(f"A raster for {name} cannot be opened. Check its path and its format.")
+    for layer in found:
+        if layer.raster is None:
+            raise UserError(
+                f"Layer '{layer.name}' is a web map or another layer with no file of pixel values. "
+                "Save it as a GeoTIFF with Export > Save As, or rasterize it, and use that."
+            )
+    return [layer.raster for layer in found if layer.raster]
+
+
+def raster_source(run: AlgorithmRun, name: str) -> RasterSource | None:
+    """The raster of an optional parameter."""
+    return next(iter(raster_sources(run, name)), None)
+
+
+def image(run: AlgorithmRun) -> RasterSource:
+    """The raster of INPUT."""
+    if (source := raster_source(run, "INPUT")) is None:
+        raise UserError("No raster is given for INPUT.")
+    return source
+
+
+def image_crs(run: AlgorithmRun) -> QgsCoordinateReferenceSystem:
+    """The CRS of INPUT, as its layer has it."""
+    image(run)
+    return run.layers["INPUT"][0].crs
+
+
+def class_map(run: AlgorithmRun, progress: Progress) -> ClassMap:
+    """INPUT as a class map, with the names and colours of its style."""
+    source, styles = image(run), run.layers["INPUT"][0].styles.items()
+    style = {int(code): look for code, look in styles if isinstance(code, (int, float))}
+    surveyed = ClassMap.survey(source, style, run.workers, progress)
+    run.input_files += surveyed.raster.files
+    return surveyed
+
+
+def feature_source(run: AlgorithmRun, name: str) -> QgsProcessingFeatureSource:
+    """The features of a vector parameter, with its selection and filter."""
+    source = run.get(name, run.algorithm.parameterAsSource)
+    if source is None:
+        raise UserError(f"The layer for {name} cannot be opened. Check its path and its format.")
+    return source
+
+
+def all_features(run: AlgorithmRun, source: QgsProcessingFeatureSource) -> list[QgsFeature]:
+    """The features of a source, also invalid ones, at which Processing would stop by default."""
+    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+    features = []
+    for feature in source.getFeatures(QgsFeatureRequest(), unchecked):
+        features.append(feature)
+        if len(features) % FEATURES_BETWEEN_CHECKS == 0:
+            run.progress.check()
+    return features
+
+
+def labels(run: AlgorithmRun, name: str, field: str = "", name_field: str = "") -> Labels:
+    """A vector parameter, in the CRS of INPUT."""
+    source = feature_source(run, name)
+    crs, title = source.sourceCrs(), source.sourceName()
+    columns = find_columns(title, source.fields().names(), field, name_field)
+    target = image_crs(run)
+    transform = QgsCoordinateTransform(crs, target, run.context.transformContext())
+    features = []
+    for feature in all_features(run, source):
+        attributes = feature.attributes()
+        values = (None if column is None else plain_value(attributes[column]) for column in columns)
+        features.append(LabelRecord(feature.id(), _wkb(feature.geometry(), transform), *values))
+    if not features:
+        raise UserError(
+            f"Layer '{title}' has no features. Check its selection and its filter or, for a CSV "
+            "file, its X and Y fields and their decimal separator."
+        )
+    box = source.sourceExtent()
+    crs_name = (crs.description() or "unnamed CRS") if crs.isValid() else ""
+    extent = describe_extent(
+        box.xMinimum(), box.xMaximum(), box.yMinimum(), box.yMaximum(), crs_name
+    )
+    styled = [layer for layer in run.layers[name] if layer.styled_by.lower() == field.lower()]
+    colours = tuple((v, colour) for layer in styled for v, (_, colour) in layer.styles.items())
+    return Labels(title, field, features, extent, crs.isValid(), colours)
+
+
+def _wkb(geometry: QgsGeometry, transform: QgsCoordinateTransform) -> bytes | None:
+    if transform.isValid() and not transform.isShortCircuited():
+        try:
+            geometry.transform(transform)
+        except QgsCsException:
+            return None
+    return bytes(geometry.asWkb())

@@ -1,0 +1,91 @@
+"""Short ways to define a parameter of each kind, always with a label and a tooltip."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from functools import partial
+from typing import Any
+
+from qgis import core
+from qgis.core import QgsProcessingParameterDefinition as Parameter
+from qgis.PyQt.QtCore import QCoreApplication
+
+SourceType = core.QgsProcessing.SourceType
+POLYGONS = [SourceType.TypeVectorPolygon]
+POLYGONS_OR_POINTS = [*POLYGONS, SourceType.TypeVectorPoint]
+HTML, JSON = "HTML files (*.html)", "JSON files (*.json)"
+
+
+class Made(Enum):
+    """The occasions on which an output is made."""
+
+    ALWAYS = auto()
+    UNLESS_SKIPPED = auto()
+    ON_REQUEST = auto()
+
+
+def tr(text: str) -> str:
+    """The text in the user's language."""
+    return QCoreApplication.translate("NeuralLandCover", text)
+
+
+def define(kind: type, name: str, label: str, tip: str, **options: Any) -> Parameter:
+    """A parameter of any of QGIS's kinds. `options` go to its constructor."""
+    parameter = kind(name, tr(label), **options)
+    parameter.setHelp(tr(tip))
+    return parameter
+
+
+def advanced(*parameters: Parameter) -> list[Parameter]:
+    """The parameters, folded away in the dialog."""
+    for parameter in parameters:
+        parameter.setFlags(parameter.flags() | Parameter.Flag.FlagAdvanced)
+    return list(parameters)
+
+
+def field(name: str, label: str, tip: str, layer: str, optional: bool = False) -> Parameter:
+    """A field of the parameter `layer`."""
+    options = {"parentLayerParameterName": layer, "optional": optional}
+    return define(core.QgsProcessingParameterField, name, label, tip, **options)
+
+
+def choice(name: str, label: str, tip: str, among: list[str], default: int | None = 0) -> Parameter:
+    """One of several options. With no `default` it is optional."""
+    options = {
+        "options": list(map(tr, among)),
+        "defaultValue": default,
+        "optional": default is None,
+    }
+    return define(core.QgsProcessingParameterEnum, name, label, tip, **options)
+
+
+def number(name: str, label: str, tip: str, default: float, ends: tuple[float, float]) -> Parameter:
+    """A number between two ends. It is whole if the default is an int."""
+    kind, (low, high) = core.QgsProcessingParameterNumber, ends
+    options = {"type": kind.Type.Integer if isinstance(default, int) else kind.Type.Double}
+    return define(
+        kind, name, label, tip, defaultValue=default, minValue=low, maxValue=high, **options
+    )
+
+
+def output(
+    kind: type, name: str, label: str, tip: str, made: Made = Made.ALWAYS, **more: Any
+) -> Parameter:
+    """An output of any of QGIS's kinds."""
+    more |= {"optional": made is not Made.ALWAYS, "createByDefault": made is not Made.ON_REQUEST}
+    return define(kind, name, label, tip, **more)
+
+
+raster = partial(define, core.QgsProcessingParameterRasterLayer)
+rasters = partial(
+    define,
+    core.QgsProcessingParameterMultipleLayers,
+    layerType=SourceType.TypeRaster,
+    optional=True,
+)
+vector = partial(define, core.QgsProcessingParameterFeatureSource, types=POLYGONS_OR_POINTS)
+raster_output = partial(output, core.QgsProcessingParameterRasterDestination)
+layer_output = partial(output, core.QgsProcessingParameterFeatureSink)
+table_output = partial(layer_output, type=SourceType.TypeVector)
+json_output = partial(output, core.QgsProcessingParameterFileDestination, fileFilter=JSON)
+html_output = partial(json_output, fileFilter=HTML)

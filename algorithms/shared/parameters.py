@@ -1,0 +1,155 @@
+"""The parameters that several algorithms share, each defined and read in one place."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsProcessingParameterBand
+
+from ...core.labels import EncodedLabels, encode_labels
+from ...core.model import Priors
+from ...core.progress import Progress
+from ...core.scene import Scene
+from ...core.study import Settings, Study
+from . import layers, method_settings
+from .parameter_types import (
+    Made,
+    Parameter,
+    advanced,
+    choice,
+    define,
+    field,
+    html_output,
+    number,
+    raster,
+    rasters,
+    vector,
+)
+from .run import AlgorithmRun
+
+PRIORS = (Priors.LABELS, Priors.EQUAL, Priors.ESTIMATED)
+
+
+def image() -> Parameter:
+    """The input raster."""
+    return raster("INPUT", "Image", "A raster with one or more bands. The map has its grid.")
+
+
+def side_layers() -> list[Parameter]:
+    """The rasters that may go with the image."""
+    extra = "More bands or dates, on any grid and in any CRS."
+    heights = "Heights in metres. Adds elevation, slope and aspect."
+    codes = "Codes, such as soil drainage or geology. They are never interpolated."
+    cloud = "Its non-zero pixels are neither trained on nor mapped."
+    return advanced(
+        rasters("EXTRA_RASTERS", "Extra rasters", extra),
+        raster("DEM", "Elevation model", heights, optional=True),
+        rasters("CATEGORICAL_RASTERS", "Categorical rasters", codes),
+        raster("EXCLUDE", "Cloud mask", cloud, optional=True),
+    )
+
+
+def training(*methods: Parameter) -> list[Parameter]:
+    """All that training takes. `methods` is the choice of method, where there is one."""
+    examples = "Examples of each class, in any CRS. Draw five or more a class, far apart."
+    classes = "Names or whole numbers. Numbers become the map's codes."
+    context = "Texture and smoothing remove speckle and many errors, and keep streams and ponds."
+    contexts = ["Automatic: texture and smoothing", "None: each pixel by its own values"]
+    bands = ("BANDS", "Bands to use", "All of the image's, if none is chosen.")
+    of_image: dict[str, Any] = {
+        "parentLayerParameterName": "INPUT",
+        "optional": True,
+        "allowMultiple": True,
+    }
+    return [
+        image(),
+        vector("TRAINING", "Training polygons or points", examples),
+        field("CLASS_FIELD", "Class field", classes, "TRAINING"),
+        *methods,
+        *advanced(
+            choice("CONTEXT", "Use neighbouring pixels", context, contexts),
+            field("NAME_FIELD", "Name field", "Names for numeric classes.", "TRAINING", True),
+            define(QgsProcessingParameterBand, *bands, **of_image),
+        ),
+        *side_layers(),
+        *advanced(priors(0), seed()),
+    ]
+
+
+def validation() -> list[Parameter]:
+    """An independent layer to measure the accuracy on."""
+    labels = (
+        "Independent labels that give the accuracy instead of cross-validation. "
+        "Pixels under them are not trained on."
+    )
+    classes = "The class field's name, if none is chosen."
+    return advanced(
+        vector("VALIDATION", "Validation polygons or points", labels, optional=True),
+        field("VALIDATION_FIELD", "Validation class field", classes, "VALIDATION", True),
+    )
+
+
+def report_output() -> Parameter:
+    """The HTML report."""
+    return html_output("REPORT", "Report", "One HTML file that opens offline.", Made.UNLESS_SKIPPED)
+
+
+def read_scene(run: AlgorithmRun) -> Scene:
+    """The input raster and its side layers, on one grid."""
+    scene = Scene.open(
+        layers.image(run),
+        run.get("BANDS", run.algorithm.parameterAsInts) if run.has("BANDS") else (),
+        layers.raster_sources(run, "EXTRA_RASTERS"),
+        layers.raster_source(run, "DEM"),
+        layers.raster_sources(run, "CATEGORICAL_RASTERS"),
+        layers.raster_source(run, "EXCLUDE"),
+    )
+    run.input_files += scene.files
+    return scene
+
+
+def priors(default: int | None) -> Parameter:
+    """The choice of class priors. With no `default` it is optional."""
+    tip = "How common each class is taken to be. Equal priors find more of the rare classes."
+    tip += " If none is chosen, the choice made in training applies." * (default is None)
+    return choice(
+        "PRIORS", "Class priors", tip, [each.value.capitalize() for each in PRIORS], default
+    )
+
+
+def read_priors(run: AlgorithmRun) -> Priors | None:
+    """The priors that were chosen, if any."""
+    return PRIORS[run.integer("PRIORS")] if run.has("PRIORS") else None
+
+
+def seed() -> Parameter:
+    """The random seed."""
+    return number(
+        "SEED", "Random seed", "The same seed and inputs give the same result.", 0, (0, 2**31 - 1)
+    )
+
+
+def read_min_confidence(run: AlgorithmRun) -> float:
+    """The minimum confidence, which is 0 for an algorithm that has none."""
+    return run.number("MIN_CONFIDENCE") if run.has("MIN_CONFIDENCE") else 0.0
+
+
+def read_labels(run: AlgorithmRun) -> EncodedLabels:
+    """The training layer, with its legend."""
+    field, name_field = run.text("CLASS_FIELD"), run.text("NAME_FIELD")
+    return encode_labels(layers.labels(run, "TRAINING", field, name_field))
+
+
+def read_study(run: AlgorithmRun, scene: Scene, labels: EncodedLabels, progress: Progress) -> Study:
+    """The samples under the labels, with the settings and the validation layer."""
+    settings = Settings(
+        method_settings.read_method(run),
+        context=run.integer("CONTEXT") == 0,
+        priors=read_priors(run) or Priors.LABELS,
+        min_confidence=read_min_confidence(run),
+        seed=run.integer("SEED"),
+        threads=run.workers.count,
+    )
+    field = run.text("VALIDATION_FIELD") or run.text("CLASS_FIELD")
+    validation = layers.labels(run, "VALIDATION", field) if run.has("VALIDATION") else None
+    return Study.prepare(scene, labels, validation, settings, progress)

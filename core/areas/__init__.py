@@ -1,1 +1,0 @@
-"""Measures any class map from reference data, and estimates its classes' areas."""

@@ -1,0 +1,3 @@
+"""Maps a whole scene into files, block by block."""
+
+from .scene_map import Mapped, map_scene, place_mask

@@ -1,0 +1,129 @@
+"""Maps one block of a scene. All of it can be pickled, so it runs on a thread or on a cluster."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Optional
+
+import numpy as np
+
+from ..arrays import Array
+from ..files import RasterContent
+from ..grid import Window
+from ..labels import NOTHING, burn
+from ..model import Model, Unfamiliarity, confidence
+from ..progress import Progress
+from ..scene import Scene, SceneReader, tally
+from .quicklook import Thumbnail
+
+RANGE_THINNING = 2
+
+# The windows of one task, each with the mask's polygons there as WKB, or None if there is no mask.
+Block = dict[Window, Optional[list[bytes]]]
+
+
+@dataclass(frozen=True)
+class PixelCounts:
+    """The totals of part of a map: `pixels` and `hectares` by class, and what was left off it.
+
+    `lost` counts the pixels that each band lacks, and last those that the cloud mask excludes.
+    """
+
+    pixels: Array
+    hectares: Array
+    lost: Array
+    visited: int = 0
+    unsure: int = 0
+    unfamiliarity: Unfamiliarity = Unfamiliarity()
+
+    @classmethod
+    def empty(cls, model: Model) -> PixelCounts:
+        """The totals of no pixel."""
+        pixels = np.zeros(len(model.legend), np.int64)
+        return cls(pixels, pixels * 0.0, np.zeros(model.spec.bands + 1, np.int64))
+
+    def __add__(self, other: PixelCounts) -> PixelCounts:
+        return PixelCounts(*(a + b for a, b in zip(vars(self).values(), vars(other).values())))
+
+
+@dataclass(frozen=True)
+class BlockResult:
+    """A mapped block: its (bands, rows, cols) of each output, its pictures and its totals."""
+
+    window: Window
+    rasters: dict[str, Array]
+    thumbnails: list[Thumbnail]
+    tally: PixelCounts
+
+
+@dataclass(frozen=True)
+class BlockMapper:
+    """The job that workers run: it takes a block, and gives its result."""
+
+    model: Model
+    scene: Scene
+    outputs: dict[str, RasterContent]
+    min_confidence: float
+    thumbnail_step: int
+    thumbnail_bands: list[int]
+    progress: Progress
+
+    def __call__(self, block: Block) -> BlockResult:
+        reader = SceneReader(self.scene)
+        corners = np.array(
+            [(each.row, each.col, each.bottom - 1, each.right - 1) for each in block]
+        )
+        extent = Window.around(corners[:, ::2], corners[:, 1::2])
+        rasters = {
+            key: np.full((len(each.band_names), *extent.shape), each.nodata, each.dtype)
+            for key, each in self.outputs.items()
+        }
+        thumbnails, total = [], PixelCounts.empty(self.model)
+        for window, mask in block.items():
+            self.progress.check()
+            place = (slice(None), *window.slices_in(extent))
+            parts = {key: values[place] for key, values in rasters.items()}
+            thumbnail, counts = self._map_window(reader, window, mask, parts)
+            thumbnails.append(thumbnail)
+            total += counts
+        return BlockResult(extent, rasters, thumbnails, total)
+
+    def _map_window(
+        self, reader: SceneReader, window: Window, mask: list[bytes] | None, out: dict[str, Array]
+    ) -> tuple[Thumbnail, PixelCounts]:
+        model, inside = self.model, np.ones(window.shape, bool)
+        mapped = model.map_window(reader, window, self.min_confidence)
+        classes, valid, patch = mapped.classes, mapped.valid, mapped.patch
+        if mask is not None:
+            inside = burn(mask, [0] * len(mask), self.scene.grid.part(window)) != NOTHING
+            classes[~inside], valid = len(model.legend), valid & inside
+        self._write_codes(classes, out["classes"][0])
+        if len(out) > 1:
+            probabilities = model.predictor.probabilities(mapped.support)
+            if "probabilities" in out:
+                np.copyto(out["probabilities"], probabilities, where=valid)
+            if "confidence" in out:
+                np.copyto(out["confidence"][0], confidence(probabilities), where=valid)
+
+        step, bands = self.thumbnail_step, patch.layers[(slice(model.spec.bands), *mapped.own)]
+        coarse, places = window.thinned(step)
+        image = [np.where(valid[places], bands[at][places], np.nan) for at in self.thumbnail_bands]
+        sparse = window.thinned(step * (RANGE_THINNING if step > 1 else 1))[1]
+        unlike = model.training_range.measure(bands[(slice(None), *sparse)][:, valid[sparse]])
+        lost = np.zeros(model.spec.bands + 1, np.int64)
+        if patch.missing is not None:
+            lost[:-1] = [np.count_nonzero(band[mapped.own] & inside) for band in patch.missing]
+        if patch.excluded is not None:
+            lost[-1] = np.count_nonzero(patch.excluded[mapped.own] & inside)
+        pixels, hectares = tally(classes, len(model.legend), self.scene.pixel_size.hectares(window))
+        unsure = np.count_nonzero(valid) - pixels.sum()
+        counts = PixelCounts(pixels, hectares, lost, int(np.count_nonzero(inside)), unsure, unlike)
+        return Thumbnail(coarse, np.array(image), classes[places].copy()), counts
+
+    def _write_codes(self, classes: Array, out: Array) -> None:
+        content = self.outputs["classes"]
+        codes = np.array([*self.model.legend.codes, content.nodata], content.dtype)
+        if classes.max() < len(codes) - 1 and (np.diff(self.model.legend.codes) == 1).all():
+            np.add(classes, codes[0], out=out, dtype=content.dtype)  # far quicker than looking up
+        else:
+            out[:] = codes.take(classes)

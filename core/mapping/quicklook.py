@@ -1,0 +1,93 @@
+"""A small picture of the image and of the map, gathered while mapping."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from osgeo import gdal
+
+from ..arrays import Array
+from ..grid import Window
+from ..labels import Legend, rgb
+from ..model import Model
+from ..scene import Scene
+
+LONGEST_SIDE = 700
+TRUE_COLOUR = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand)
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    """A small picture of one window's image and classes.
+
+    `window` is on the quicklook's coarse grid. `image` is (3, rows, cols), NaN where missing.
+    """
+
+    window: Window
+    image: Array
+    classes: Array
+
+
+@dataclass(frozen=True)
+class Quicklook:
+    """A picture of every `step`-th pixel. `bands` are the places of those shown as red, green and
+    blue.
+    """
+
+    step: int
+    bands: list[int]
+    caption: str
+    signs: Array
+    south_up: bool
+    canvas: Thumbnail
+
+    @classmethod
+    def blank(cls, scene: Scene, model: Model, extent: Window) -> Quicklook:
+        """An empty picture of part of a scene."""
+        step = -(-max(extent.shape) // LONGEST_SIDE)
+        window = extent.thinned(step)[0]
+        window = Window(window.row, window.col, max(window.height, 1), max(window.width, 1))
+        bands = [band for layer in scene.layers for band in layer.raster.bands]
+        shown = _shown([band.colour for band in bands[: scene.spectral_bands]])
+        names = ", ".join(bands[at].name or str(bands[at].number) for at in dict.fromkeys(shown))
+        image = np.full((3, *window.shape), np.nan, np.float32)
+        canvas = Thumbnail(window, image, np.full(window.shape, len(model.legend), np.uint8))
+        signs, south_up = np.sign(model.spec.gain[shown]), scene.grid.transform[5] > 0
+        return cls(step, shown, f"{scene.title}, bands {names}", signs, south_up, canvas)
+
+    def paste(self, thumbnail: Thumbnail) -> None:
+        """Put a window's thumbnail in its place."""
+        shared = thumbnail.window.overlap(self.canvas.window)
+        if shared.size:
+            to, of = shared.slices_in(self.canvas.window), shared.slices_in(thumbnail.window)
+            self.canvas.image[(slice(None), *to)] = thumbnail.image[(slice(None), *of)]
+            self.canvas.classes[to] = thumbnail.classes[of]
+
+    def image_colours(self) -> Array:
+        """(3, rows, cols) of bytes, stretched from the 2nd to the 98th percentile."""
+        image = self.canvas.image * self.signs[:, None, None]
+        valid = ~np.isnan(image[0])
+        if valid.any():
+            low, high = np.percentile(image[:, valid], [2, 98], axis=1)[..., None, None]
+            image = ((image - low) / np.maximum(high - low, 1e-6)).clip(0, 1) ** 0.8
+        return self._upright((np.nan_to_num(image, nan=1) * 255).astype(np.uint8))
+
+    def map_colours(self, legend: Legend) -> Array:
+        """The map as (3, rows, cols) of bytes."""
+        colours = np.array([rgb(colour) for colour in (*legend.colours, "#ffffff")], np.uint8)
+        return self._upright(colours.T[:, self.canvas.classes])
+
+    def _upright(self, picture: Array) -> Array:
+        return np.ascontiguousarray(picture[:, ::-1] if self.south_up else picture)
+
+
+def _shown(colours: list[int]) -> list[int]:
+    """True colour where the bands are so tagged, else a guess at infrared, red and green."""
+    count = len(colours)
+    if all(colour in colours for colour in TRUE_COLOUR):
+        return [colours.index(colour) for colour in TRUE_COLOUR]
+    if count >= 10:
+        shares = (0.6, 0.26, 0.17) if count < 20 else (0.25, 0.14, 0.08)
+        return [int(count * share) for share in shares]
+    return [3, 2, 1] if count >= 4 else [0, min(1, count - 1), count - 1]

@@ -1,0 +1,9 @@
+"""A trained model: what it expects, how it decides, and one window mapped in memory."""
+
+from .calibration import Calibration, fit_sharpness
+from .expected_inputs import ExpectedInputs
+from .model import Model
+from .predictor import Predictor, confidence
+from .priors import Priors
+from .smoothing import Smoothing
+from .training_range import TrainingRange, Unfamiliarity

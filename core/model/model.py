@@ -1,0 +1,57 @@
+"""A trained model, and one window mapped with it in memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..features import FeatureSpec, Patch
+from ..grid import Slices, Window
+from ..labels import Legend
+from ..scene import SceneReader
+from .expected_inputs import ExpectedInputs
+from .predictor import Predictor
+from .priors import Priors
+from .training_range import TrainingRange
+
+
+@dataclass(frozen=True)
+class MappedWindow:
+    """A window's map. `classes` are indices, and the number of classes where there is none.
+
+    `valid` is where it has data and `support` is (classes, rows, cols). `patch` also holds a halo,
+    within which the window lies at `own`.
+    """
+
+    classes: Array
+    valid: Array
+    support: Array
+    patch: Patch
+    own: Slices
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that it takes to map a scene. `priors` are those that apply unless others are chosen."""
+
+    method: str
+    legend: Legend
+    inputs: ExpectedInputs
+    spec: FeatureSpec
+    predictor: Predictor
+    priors: Priors
+    training_range: TrainingRange
+
+    def map_window(
+        self, reader: SceneReader, window: Window, min_confidence: float = 0.0
+    ) -> MappedWindow:
+        """The map of one window of a scene that `inputs` has matched."""
+        grown = window.grown(self.spec.margin + self.predictor.margin)
+        patch, own = self.spec.compute(reader, grown), window.slices_in(grown)
+        valid, shape = patch.valid[own], (len(self.legend), *grown.shape)
+        support = self.predictor.support(patch) if valid.any() else np.ones(shape, np.float32)
+        support = support.reshape(shape)
+        classes = np.ascontiguousarray(self.predictor.decide(support, min_confidence)[own])
+        if not valid.all():
+            np.copyto(classes, len(self.legend), where=~valid)
+        return MappedWindow(classes, valid, support[(slice(None), *own)], patch, own)

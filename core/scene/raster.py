@@ -1,0 +1,258 @@
+"""One raster file: its bands, and every way in which it can say that a pixel is missing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field, replace
+from typing import Union
+
+import numpy as np
+from osgeo import gdal, gdal_array
+
+from ..arrays import Array
+from ..errors import UserError, gdal_failures
+from ..grid import Grid, Window
+
+MOST_BANDS = 2000
+# Larger values, such as -3.4e38 and -9.2e18, are nodata markers whether declared or not.
+LARGEST_VALUE = 1e18
+# As QGIS places a picture that has no georeferencing.
+PLAIN_PICTURE = (0.0, 1.0, 0.0, 0.0, 0.0, -1.0)
+
+
+@dataclass(frozen=True)
+class RasterSource:
+    """A raster as the user sees it: anything that GDAL opens, and what was set on its layer.
+
+    `nodata` lists, by band number, further ranges (lowest, highest) that count as missing.
+    """
+
+    path: str
+    name: str = ""
+    crs: str | None = None
+    nodata: Mapping[int, Sequence[tuple[float, float]]] = field(default_factory=dict)
+    bands_without_declared_nodata: Sequence[int] = ()
+    open_options: Sequence[str] = ()
+
+    @property
+    def title(self) -> str:
+        """The name to call it by."""
+        return self.name or os.path.basename(self.path)
+
+    def reading(self) -> AbstractContextManager[None]:
+        """A context in which GDAL's failures become a refusal that names this raster."""
+        return gdal_failures(
+            f"Raster '{self.title}' cannot be read.",
+            "It may be missing, truncated or damaged: copy or export it again.",
+        )
+
+    def open(self) -> gdal.Dataset:
+        """A new dataset, for this thread."""
+        flags = gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR
+        with self.reading():
+            return gdal.OpenEx(self.path, flags, open_options=list(self.open_options))
+
+
+RasterLike = Union[RasterSource, str, "os.PathLike[str]"]
+
+
+@dataclass(frozen=True)
+class Band:
+    """One band of a file. `nodata` lists the ranges (lowest, highest) of stored values that are
+    missing.
+    """
+
+    number: int
+    name: str
+    colour: int
+    scale: float
+    offset: float
+    nodata: tuple[tuple[float, float], ...]
+    mask_owner: int  # the band whose mask band applies, or 0
+
+
+@dataclass(frozen=True)
+class Raster:
+    """The description of a file. It holds nothing open, so it can go to any thread or machine."""
+
+    source: RasterSource
+    grid: Grid
+    bands: tuple[Band, ...]
+    data_type: int
+    striped: bool
+    files: tuple[str, ...]
+    alpha_bands: tuple[int, ...]
+    notes: tuple[str, ...]
+
+    @classmethod
+    def describe(cls, source: RasterLike) -> Raster:
+        """The description of a raster. One with no usable values is refused."""
+        if not isinstance(source, RasterSource):
+            source = RasterSource(os.fspath(source))
+        dataset = source.open()
+        with source.reading():
+            bands = _usable_bands(dataset, source.title)
+            transform = dataset.GetGeoTransform(can_return_null=True) or PLAIN_PICTURE
+            crs = dataset.GetProjection() if source.crs is None else source.crs
+            grid = Grid(dataset.RasterXSize, dataset.RasterYSize, tuple(transform), crs)
+            tagged = [b for b in bands if b.GetColorInterpretation() == gdal.GCI_AlphaBand]
+            alphas = [b.GetBand() for b in tagged if _is_clear_or_opaque(b, grid)]
+            data = [band for band in bands if band.GetBand() not in alphas] or bands
+            data_type = data[0].DataType
+            for band in data:
+                data_type = gdal.DataTypeUnion(data_type, band.DataType)
+            if gdal.GetDataTypeName(data_type) == "Float16":
+                data_type = gdal.GDT_Float32
+            notes = tuple(
+                f"Band {band.GetBand()} of '{source.title}' is tagged as alpha but holds many "
+                "values, so it is used as a band."
+                for band in tagged
+                if band.GetBand() not in alphas
+            )
+            described = tuple(_describe_band(band, source) for band in data)
+            files = _files(dataset)
+            striped = _is_striped(dataset, files)
+        return cls(source, grid, described, data_type, striped, files, tuple(alphas), notes)
+
+    @property
+    def title(self) -> str:
+        """The name to call it by."""
+        return self.source.title
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        """The size of a pixel's stored values."""
+        return len(self.bands) * gdal.GetDataTypeSize(self.data_type) // 8
+
+    @property
+    def largest_value(self) -> float:
+        """The largest size that a value can have, by its data type."""
+        if gdal.GetDataTypeName(self.data_type).startswith("Float"):
+            return np.inf
+        stored = 2.0 ** gdal.GetDataTypeSize(self.data_type)
+        return max((stored * abs(band.scale) + abs(band.offset) for band in self.bands), default=0)
+
+    def band_title(self, band: Band) -> str:
+        """The name to call a band by."""
+        return f"{self.title}, band {band.number}" + (f" ({band.name})" if band.name else "")
+
+    def with_bands(self, places: Sequence[int]) -> Raster:
+        """The raster with only the bands at these places, in this order."""
+        return replace(self, bands=tuple(self.bands[place] for place in places))
+
+    def read(
+        self, dataset: gdal.Dataset, window: Window, step: int = 1
+    ) -> tuple[Array, Array | None]:
+        """Stored values, (bands, rows, cols), and which of them are missing, if any."""
+        shape = self.grid.part(window, step).whole
+        place = (window.col, window.row, window.width, window.height)
+        size = {"buf_xsize": shape.width, "buf_ysize": shape.height}
+        numbers = [band.number for band in self.bands]
+        with self.source.reading():
+            values = dataset.ReadAsArray(*place, band_list=numbers, buf_type=self.data_type, **size)
+            masks = {
+                owner: dataset.GetRasterBand(owner).GetMaskBand().ReadAsArray(*place, **size)
+                for owner in {band.mask_owner for band in self.bands} - {0}
+            }
+            alphas = [
+                dataset.GetRasterBand(n).ReadAsArray(*place, **size) for n in self.alpha_bands
+            ]
+        values = values.reshape(len(numbers), *shape.shape)
+        if values.dtype.kind != "f" and not (masks or alphas or any(b.nodata for b in self.bands)):
+            return values, None
+        missing = self._marked_missing(values)
+        for index, band in enumerate(self.bands):
+            if band.mask_owner:
+                missing[index] |= masks[band.mask_owner] == 0
+        for alpha in alphas:
+            missing |= alpha == 0
+        return values, missing if missing.any() else None
+
+    def _marked_missing(self, values: Array) -> Array:
+        if values.dtype.kind == "f":
+            missing = ~(np.abs(values) < LARGEST_VALUE)
+        else:
+            missing = np.zeros(values.shape, bool)
+        lowest, highest = values.min(), values.max()
+        for index, band in enumerate(self.bands):
+            for low, high in band.nodata:
+                if not (high < lowest or low > highest):
+                    missing[index] |= (values[index] >= low) & (values[index] <= high)
+        return missing
+
+
+def _usable_bands(dataset: gdal.Dataset, title: str) -> list[gdal.Band]:
+    if dataset.RasterCount == 0:
+        parts = ", ".join(name for name, _ in dataset.GetSubDatasets()[:5])
+        raise UserError(f"Raster '{title}' has no bands. Pick one of its subdatasets: {parts}.")
+    if dataset.RasterCount > MOST_BANDS:
+        raise UserError(
+            f"Raster '{title}' has {dataset.RasterCount:,} bands, and the limit is "
+            f"{MOST_BANDS:,}. Export the bands that you need with 'Rearrange bands'."
+        )
+    bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
+    if any(gdal.DataTypeIsComplex(band.DataType) for band in bands):
+        raise UserError(
+            f"Raster '{title}' holds complex values. Convert it to amplitude or intensity first."
+        )
+    return bands
+
+
+def _describe_band(band: gdal.Band, source: RasterSource) -> Band:
+    number = band.GetBand()
+    scale, offset = band.GetScale() or 1.0, band.GetOffset() or 0.0
+    ranges = [sorted(ends) for ends in source.nodata.get(number, ())]
+    if (scale, offset) != (1, 0):  # QGIS shows scaled values, and takes nodata in those terms
+        ranges = [sorted(round((end - offset) / scale, 3) for end in ends) for ends in ranges]
+    declared = band.GetNoDataValue()
+    if declared is not None and number not in source.bands_without_declared_nodata:
+        ranges.append([declared, declared])
+    limits = np.array(ranges, float).reshape(-1, 2).clip(-1e38, 1e38)
+    limits = limits[~np.isnan(limits).any(axis=1)]
+    if gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType) == np.float32:
+        limits = limits.astype(np.float32)  # as the file rounds -9999.9
+    flags = band.GetMaskFlags()
+    if flags & (gdal.GMF_ALL_VALID | gdal.GMF_ALPHA) or flags == gdal.GMF_NODATA:
+        mask_owner = 0
+    else:
+        mask_owner = 1 if flags & gdal.GMF_PER_DATASET else number
+    # Whole numbers compare with integer pixels as they are, with no conversion.
+    nodata = tuple(
+        (int(low), int(high)) if low == high and abs(low) < 2**31 and low % 1 == 0 else (low, high)
+        for low, high in limits.tolist()
+    )
+    name, colour = band.GetDescription().strip(), band.GetColorInterpretation()
+    return Band(number, name, colour, scale, offset, nodata, mask_owner)
+
+
+def _is_clear_or_opaque(band: gdal.Band, grid: Grid) -> bool:
+    chips = [band.ReadAsArray(c.col, c.row, c.width, c.height) for c in grid.whole.chips(5, 32)]
+    values = np.concatenate([chip[chip > 0] for chip in chips if chip is not None] or [[]])
+    # A feathered edge leaves a few values between the two.
+    return not len(values) or np.mean(values == values.max()) > 0.7
+
+
+def _files(dataset: gdal.Dataset) -> tuple[str, ...]:
+    """GDAL lists a virtual raster's parts, but not their parts."""
+    files = list(dataset.GetFileList() or ())
+    for file in files:  # which grows on the way
+        if file != files[0] and file.lower().endswith(".vrt") and os.path.isfile(file):
+            files += [
+                part
+                for part in map(os.path.normpath, RasterSource(file).open().GetFileList())
+                if part not in files
+            ]
+    return tuple(files)
+
+
+def _is_striped(dataset: gdal.Dataset, files: tuple[str, ...]) -> bool:
+    """Whether to read a pixel is to read its row. A virtual raster reads as its parts do."""
+    stored = dataset
+    if dataset.GetDriver().ShortName == "VRT" and len(files) > 1:
+        with suppress(UserError):  # a part may be a file of raw numbers
+            stored = RasterSource(files[-1]).open()
+    return bool(
+        stored.RasterCount and stored.GetRasterBand(1).GetBlockSize()[0] >= dataset.RasterXSize
+    )

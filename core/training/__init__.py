@@ -1,0 +1,5 @@
+"""Fits models, and tests them on labels that they have not seen."""
+
+from .comparison import ComparedMethod, compare, verdict
+from .label_check import LabelCheck, check_labels
+from .training import Training, train, train_method

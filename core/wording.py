@@ -1,0 +1,35 @@
+"""Wording that the notes, refusals and reports share."""
+
+from collections.abc import Iterable
+from typing import SupportsInt
+
+LISTED = 8
+
+
+def counted(count: SupportsInt, noun: str, plural: str = "") -> str:
+    """A count with its noun, such as "1,200 pixels"."""
+    return f"{int(count):,} {noun if int(count) == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object]) -> str:
+    """The first few items, and how many more there are."""
+    texts = [str(item) for item in items]
+    more = f" and {len(texts) - LISTED:,} more" if len(texts) > LISTED else ""
+    return ", ".join(texts[:LISTED]) + more
+
+
+def quoted(names: Iterable[str]) -> str:
+    """The first few names, in quotes."""
+    return listed(f"'{name}'" for name in names)
+
+
+def feature_ids(ids: Iterable[int]) -> str:
+    """A count of features with their ids, such as "3 features (ids 7, 9, 12)"."""
+    unique = sorted({int(each) for each in ids})
+    return f"{counted(len(unique), 'feature')} (id{'s' * (len(unique) != 1)} {listed(unique)})"
+
+
+def skipped(layer: str, ids: Iterable[int], reason: str) -> list[str]:
+    """A note that some features were skipped, if there are any."""
+    ids = list(ids)
+    return [f"Skipped {feature_ids(ids)} of '{layer}': {reason}."] if ids else []
