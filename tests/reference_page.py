@@ -7,7 +7,7 @@ OPENING = """# Algorithms and parameters
 
 In a script an algorithm's id is `neural_landcover:` and the id below. Give a choice by its number,
 and repeat a parameter for several values, as in `BANDS=1 BANDS=4`. A parameter is described where
-it first appears. For formats and limits see [Inputs and outputs](inputs-and-outputs.md).
+it first appears. See also [Rasters and limits](inputs.md) and [Outputs](outputs.md).
 
 `make reference` writes this page from the code.
 """

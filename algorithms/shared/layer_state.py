@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from qgis.core import (
-    NULL,
-    QgsCategorizedSymbolRenderer,
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
-    QgsPalettedRasterRenderer,
     QgsProcessingContext,
     QgsProviderRegistry,
     QgsRasterLayer,
 )
-from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
-from ...core.labels import Value
 from ...core.scene import RasterSource
+from .layer_legend import LayerLegend
 
 
 @dataclass(frozen=True)
@@ -27,8 +23,6 @@ class LayerState:
     """A copy of what the user has set on one input layer.
 
     `address` has no passwords in it. `raster` is None unless GDAL can read the pixels.
-
-    `styles` gives a label and a colour for each value, of the field `styled_by` or of the band.
     """
 
     name: str
@@ -37,8 +31,7 @@ class LayerState:
     file: str
     table: str
     raster: RasterSource | None
-    styled_by: str = ""
-    styles: dict[Value, tuple[str, str]] = field(default_factory=dict)
+    legend: LayerLegend
 
     @classmethod
     def of(cls, layer: QgsMapLayer, context: QgsProcessingContext) -> LayerState:
@@ -52,17 +45,14 @@ class LayerState:
         ):
             layer.loadDefaultStyle()
         return cls(
-            layer.name(), layer.publicSource(), layer.crs(), file, table, raster, *_styles(layer)
+            layer.name(),
+            layer.publicSource(),
+            layer.crs(),
+            file,
+            table,
+            raster,
+            LayerLegend.of(layer),
         )
-
-
-def plain_value(attribute: Any) -> Value:
-    """An attribute as text, a number or None."""
-    if isinstance(attribute, (str, int, float)):
-        return attribute
-    if isinstance(attribute, (QDate, QDateTime, QTime)):
-        return attribute.toString(Qt.DateFormat.ISODate)
-    return None if attribute is None or attribute == NULL else str(attribute)
 
 
 def _raster(layer: QgsRasterLayer, parts: dict[str, Any]) -> RasterSource:
@@ -83,16 +73,3 @@ def _ends(nodata: Any) -> tuple[float, float]:
     """QGIS marks an open end with NaN."""
     low, high = nodata.min(), nodata.max()
     return -math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high
-
-
-def _styles(layer: QgsMapLayer) -> tuple[str, dict[Value, tuple[str, str]]]:
-    renderer = layer.renderer()
-    if isinstance(renderer, QgsPalettedRasterRenderer):
-        return "", {each.value: (each.label, each.color.name()) for each in renderer.classes()}
-    if not isinstance(renderer, QgsCategorizedSymbolRenderer):
-        return "", {}
-    return renderer.classAttribute().strip('"'), {
-        plain_value(value): (each.label(), each.symbol().color().name())
-        for each in renderer.categories()
-        for value in (each.value() if isinstance(each.value(), list) else [each.value()])
-    }

@@ -18,7 +18,7 @@ from ...core.grid import describe_extent
 from ...core.labels import LabelRecord, Labels, find_columns
 from ...core.progress import Progress
 from ...core.scene import RasterSource
-from .layer_state import plain_value
+from .layer_legend import plain_value
 from .run import AlgorithmRun
 
 FEATURES_BETWEEN_CHECKS = 2000
@@ -58,7 +58,7 @@ def image_crs(run: AlgorithmRun) -> QgsCoordinateReferenceSystem:
 
 def class_map(run: AlgorithmRun, progress: Progress) -> ClassMap:
     """INPUT as a class map, with the names and colours of its style."""
-    source, styles = image(run), run.layers["INPUT"][0].styles.items()
+    source, styles = image(run), run.layers["INPUT"][0].legend.styles.items()
     style = {int(code): look for code, look in styles if isinstance(code, (int, float))}
     surveyed = ClassMap.survey(source, style, run.workers, progress)
     run.input_files += surveyed.raster.files
@@ -106,7 +106,9 @@ def labels(run: AlgorithmRun, name: str, field: str = "", name_field: str = "") 
     extent = describe_extent(
         box.xMinimum(), box.xMaximum(), box.yMinimum(), box.yMaximum(), crs_name
     )
-    styled = [layer for layer in run.layers[name] if layer.styled_by.lower() == field.lower()]
+    styled = [
+        each.legend for each in run.layers[name] if each.legend.styled_by.lower() == field.lower()
+    ]
     colours = tuple((v, colour) for layer in styled for v, (_, colour) in layer.styles.items())
     return Labels(title, field, features, extent, crs.isValid(), colours)
 

@@ -3,59 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, field, replace
-from typing import Union
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 from osgeo import gdal, gdal_array
 
 from ..arrays import Array
-from ..errors import UserError, gdal_failures
+from ..errors import UserError
 from ..grid import Grid, Window
+from .source import RasterLike, RasterSource
 
 MOST_BANDS = 2000
 # Larger values, such as -3.4e38 and -9.2e18, are nodata markers whether declared or not.
 LARGEST_VALUE = 1e18
 # As QGIS places a picture that has no georeferencing.
 PLAIN_PICTURE = (0.0, 1.0, 0.0, 0.0, 0.0, -1.0)
-
-
-@dataclass(frozen=True)
-class RasterSource:
-    """A raster as the user sees it: anything that GDAL opens, and what was set on its layer.
-
-    `nodata` lists, by band number, further ranges (lowest, highest) that count as missing.
-    """
-
-    path: str
-    name: str = ""
-    crs: str | None = None
-    nodata: Mapping[int, Sequence[tuple[float, float]]] = field(default_factory=dict)
-    bands_without_declared_nodata: Sequence[int] = ()
-    open_options: Sequence[str] = ()
-
-    @property
-    def title(self) -> str:
-        """The name to call it by."""
-        return self.name or os.path.basename(self.path)
-
-    def reading(self) -> AbstractContextManager[None]:
-        """A context in which GDAL's failures become a refusal that names this raster."""
-        return gdal_failures(
-            f"Raster '{self.title}' cannot be read.",
-            "It may be missing, truncated or damaged: copy or export it again.",
-        )
-
-    def open(self) -> gdal.Dataset:
-        """A new dataset, for this thread."""
-        flags = gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR
-        with self.reading():
-            return gdal.OpenEx(self.path, flags, open_options=list(self.open_options))
-
-
-RasterLike = Union[RasterSource, str, "os.PathLike[str]"]
 
 
 @dataclass(frozen=True)

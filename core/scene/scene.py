@@ -12,7 +12,8 @@ from ..tiling import Tiling, Workers
 from .alignment import AlignedRaster
 from .fill import find_fills
 from .pixel_size import PixelSize
-from .raster import MOST_BANDS, Raster, RasterLike
+from .raster import MOST_BANDS, Raster
+from .source import RasterLike
 
 
 @dataclass(frozen=True)
