@@ -44,6 +44,10 @@ class Provider(QgsProcessingProvider):
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return [suffix[1:] for suffix in FORMATS]
 
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """Each GDAL driver with its extension. QGIS 4 asks for these, and QGIS 3 for the above."""
+        return [(driver, suffix[1:]) for suffix, (driver, _, _) in FORMATS.items()]
+
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:
             self.addAlgorithm(algorithm())
