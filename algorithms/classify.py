@@ -1,8 +1,9 @@
 from typing import Any
 
 from ..core.files import RasterContent, check_format
+from ..core.mapping import Unfamiliar
 from ..core.training import train_method
-from .shared import mapping, method_settings, parameters, training_results
+from .shared import map_outputs, method_settings, parameters, training_results
 from .shared.base import Algorithm
 from .shared.outputs import staged
 from .shared.parameter_types import Made, Parameter, advanced
@@ -30,26 +31,27 @@ class Classify(Algorithm):
         return [
             *parameters.training(method_settings.method_parameter()),
             *parameters.validation(),
-            *mapping.map_options(),
+            *map_outputs.map_options(),
             *method_settings.setting_parameters(),
-            mapping.map_output(),
+            map_outputs.map_output(),
             parameters.report_output(),
             *advanced(training_results.model_output(Made.ON_REQUEST)),
-            *mapping.certainty_outputs(),
+            *map_outputs.certainty_outputs(),
             *training_results.accuracy_outputs(),
         ]
 
     def perform(self, run: AlgorithmRun) -> dict[str, Any]:
         scene, labels = parameters.read_scene(run), parameters.read_labels(run)
-        mask, progress = mapping.read_mask(run, scene), run.progress
-        trained = 1 / (1 + scene.grid.whole.size / PIXELS_AS_SLOW_AS_TRAINING)
+        mask, progress = map_outputs.read_mask(run, scene), run.progress
+        # Training's share of the progress bar.
+        share = 1 / (1 + scene.grid.whole.size / PIXELS_AS_SLOW_AS_TRAINING)
         with staged(run) as outputs:
             check_format(outputs.paths["OUTPUT"], RasterContent.of_classes(labels.legend).dtype)
-            study = parameters.read_study(run, scene, labels, progress.part(0, 0.15 * trained))
+            study = parameters.read_study(run, scene, labels, progress.part(0, 0.15 * share))
             training = train_method(
-                study, study.settings.method, progress.part(0.15 * trained, trained)
+                study, study.settings.method, progress.part(0.15 * share, share)
             )
-            mapped = mapping.write_map(
-                outputs, training.model, scene, mask, progress.part(trained, 1)
+            mapped = map_outputs.write_map(
+                outputs, training.model, scene, mask, Unfamiliar.NOT_SOUGHT, progress.part(share, 1)
             )
             return training_results.write_results(outputs, training, mapped)

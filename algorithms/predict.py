@@ -3,11 +3,14 @@ from typing import Any, ClassVar
 from qgis.core import QgsProcessingParameterFile
 
 from ..core.files import load_model
-from .shared import mapping, parameters
+from ..core.mapping import Unfamiliar
+from .shared import map_outputs, parameters
 from .shared.base import Algorithm
 from .shared.outputs import staged
-from .shared.parameter_types import JSON, Parameter, advanced, define
+from .shared.parameter_types import JSON, Parameter, advanced, choice, define
 from .shared.run import AlgorithmRun
+
+UNFAMILIAR = (Unfamiliar.AUTOMATIC, Unfamiliar.MAPPED)
 
 
 class Predict(Algorithm):
@@ -16,8 +19,8 @@ class Predict(Algorithm):
     Use it for further scenes of the same sensor, season and processing level, also in batch mode.
     Give it the same kinds of extra layers as the model was trained with.
 
-    It warns when many pixels are unlike the training scene, as with cloud or another scale of
-    values. Do not trust the map then.
+    It leaves out pixels that are unlike the training scene, such as cloud, when they are many. It
+    refuses a scene that is mostly unlike it, as with other units or another season.
     """
 
     key = "predict"
@@ -29,22 +32,28 @@ class Predict(Algorithm):
 
     def define(self) -> list[Parameter]:
         tip = "From 'Train a land-cover model' or 'Classify land cover'."
+        unlike = (
+            "Those unlike the training scene. From 5% of the pixels up, they are left unclassified."
+        )
+        options = [each.value for each in UNFAMILIAR]
         return [
             parameters.image(),
             define(QgsProcessingParameterFile, "MODEL", "Model", tip, fileFilter=JSON),
             *parameters.side_layers(),
-            *advanced(parameters.priors(None)),
-            *mapping.map_options(),
-            mapping.map_output(),
-            *mapping.certainty_outputs(),
+            *advanced(
+                parameters.priors(None), choice("UNFAMILIAR", "Unfamiliar pixels", unlike, options)
+            ),
+            *map_outputs.map_options(),
+            map_outputs.map_output(),
+            *map_outputs.certainty_outputs(),
         ]
 
     def perform(self, run: AlgorithmRun) -> dict[str, Any]:
         path = run.get("MODEL", self.parameterAsFile)
         run.input_files.append(path)
         model, scene = load_model(path), parameters.read_scene(run)
-        mask = mapping.read_mask(run, scene)
+        mask, unfamiliar = map_outputs.read_mask(run, scene), UNFAMILIAR[run.integer("UNFAMILIAR")]
         with staged(run) as outputs:
-            mapped = mapping.write_map(outputs, model, scene, mask, run.progress)
+            mapped = map_outputs.write_map(outputs, model, scene, mask, unfamiliar, run.progress)
         run.warn(mapped.notes + mapped.warnings)
         return {"UNFAMILIAR_SHARE": mapped.unfamiliar_share}

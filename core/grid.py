@@ -113,6 +113,11 @@ class Grid:
         reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
         return reference
 
+    @property
+    def in_degrees(self) -> bool:
+        """Whether x and y are longitude and latitude."""
+        return bool(self.reference.IsGeographic())
+
     def to_map(self, cols: Array, rows: Array) -> tuple[Array, Array]:
         """The x and y of places in pixels."""
         return _apply(self.transform, cols, rows)

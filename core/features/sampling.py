@@ -2,17 +2,11 @@
 
 from functools import partial
 
-import numpy as np
-
 from ..arrays import Array
 from ..progress import Progress
-from ..scene import Scene, SceneReader
+from ..scene import Scene, SceneReader, survey_places
 from ..tiling import Visit, Workers
 from .spec import FeatureSpec
-
-SURVEY_CHIPS_ACROSS = 16
-SURVEY_CHIP_SIDE = 16
-SURVEY_VALUES = 2_000_000
 
 
 def features_at(
@@ -31,8 +25,6 @@ def features_at(
 
 def survey(spec: FeatureSpec, scene: Scene, workers: Workers, progress: Progress) -> Array:
     """The features of valid pixels from all over the scene, at a cost that its size bounds."""
-    chips = scene.grid.whole.chips(SURVEY_CHIPS_ACROSS, SURVEY_CHIP_SIDE)
-    places = np.hstack([np.mgrid[c.row : c.bottom, c.col : c.right].reshape(2, -1) for c in chips])
-    rows, cols = places[:, :: places.shape[1] * spec.depth // SURVEY_VALUES | 1]
+    rows, cols = survey_places(scene.grid.whole, spec.depth)
     features = features_at(spec, scene, rows, cols, workers, progress)
     return features[:, features[-1] > 0]

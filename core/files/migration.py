@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from .json_form import typed
+import numpy as np
+
+from ..errors import require
+from .json_form import read_array, typed
 
 
 def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
@@ -21,9 +24,30 @@ def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
         texture = {"bands": len(gain) - terrain, "components": recipe["components"]}
         stages.append({"kind": "texture", "side": 5, "floor": 0.01, **texture})
         smoothing = {"side": 13, "passes": 2, "sure": 0.92, "discount": 0.1}
+    scaling = {"centre": recipe["centre"], "gain": gain, "knees": [0] * len(gain)}
+    inputs = document["inputs"]
+    layers = [layer | {"fill_is_data": inputs["fill_is_data"]} for layer in inputs["layers"]]
     return document | {
-        "features": {"centre": recipe["centre"], "gain": gain, "stages": stages},
+        "inputs": inputs | {"layers": layers},
+        "features": {"scaling": scaling, "stages": stages},
         "smoothing": smoothing,
         "calibration": {key: document[key] for key in ("sharpness", "final_sharpness")},
-        "training_range": document["familiar"],
+        "training_range": _one_cluster(document["familiar"], len(gain)),
+    }
+
+
+def _one_cluster(familiar: dict[str, Any], bands: int) -> dict[str, Any]:
+    """Format 1 has one ellipsoid, whose axes put its edge at distance 1."""
+    sizes = {"bands": bands}
+    axes = read_array(familiar, "axes", ("axes", "bands"), sizes)
+    lengths = np.linalg.norm(axes, axis=1)
+    require(len(axes) <= bands and lengths.all(), "its range is unsound")
+    projection = axes / lengths[:, None]
+    return {
+        "projection": projection.tolist(),
+        "centres": [(projection @ read_array(familiar, "mean", ("bands",), sizes)).tolist()],
+        "axes": [np.diag(lengths).tolist()],
+        "reaches": [1],
+        "shares": [1],
+        "categories": [],
     }

@@ -107,6 +107,7 @@ def _model(document: dict[str, Any]) -> Model:
     require(np.isfinite(trial).all(), "its weights overflow")
     priors = Priors[typed(document["priors"], str).upper()]
     training_range = from_json(TrainingRange, document["training_range"], sizes)
+    require(len(training_range.categories) in (0, len(coded)), "its codes do not fit")
     return Model(document["method"], legend, inputs, spec, predictor, priors, training_range)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from osgeo import gdal, gdal_array, ogr
+from osgeo import gdal, gdal_array, ogr, osr
 
 from ..arrays import Array
 from ..errors import UserError, gdal_failures
@@ -16,6 +16,7 @@ from .encoding import UNLABELLED
 from .layer import Labels
 
 NOTHING = -1
+WIDEST_ACROSS_180 = 10
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,11 @@ class Shapes:
         """
         rows, wkbs, empty = [], [], []
         labelled = np.flatnonzero(classes != UNLABELLED).tolist()
+        wrap = _wrapping(grid)
         with gdal_failures(f"A geometry of '{labels.title}' is damaged.", "Run 'Fix geometries'."):
             for index in labelled:
                 record = labels.records[index]
-                parts = _single_parts(record.wkb) if record.wkb else []
+                parts = _single_parts(record.wkb, wrap) if record.wkb else []
                 if not parts and record.wkb is not None:
                     empty.append(record.id)
                 for part in parts:
@@ -155,13 +157,35 @@ def burn(wkbs: Sequence[bytes], values: Sequence[int], grid: Grid, *options: str
     return pixels
 
 
-def _single_parts(wkb: bytes) -> list[ogr.Geometry]:
+def _wrapping(grid: Grid) -> osr.CoordinateTransformation | None:
+    """What brings longitudes to the grid's side of 180°, if it is in degrees and reaches there."""
+    x = grid.to_map(np.array([0, grid.width]), np.array([0, grid.height]))[0]
+    if np.abs(x).max() < 179 or not grid.in_degrees:
+        return None
+    plain, wrapped = osr.SpatialReference(), osr.SpatialReference()
+    plain.ImportFromProj4("+proj=longlat +datum=WGS84")
+    wrapped.ImportFromProj4(f"+proj=longlat +datum=WGS84 +lon_wrap={x.mean():f}")
+    return osr.CoordinateTransformation(plain, wrapped)
+
+
+def _wrapped(part: ogr.Geometry, wrap: osr.CoordinateTransformation) -> ogr.Geometry:
+    """The part on the grid's side of 180°, unless that would tear it apart."""
+    west, east, south, north = part.GetEnvelope()
+    if east - west >= 360 or max(-west, east) > 360 or max(-south, north) > 90:
+        return part
+    moved = part.Clone()
+    moved.Transform(wrap)
+    width = np.ptp(moved.GetEnvelope()[:2])
+    return moved if width < WIDEST_ACROSS_180 or np.isclose(width, east - west) else part
+
+
+def _single_parts(wkb: bytes, wrap: osr.CoordinateTransformation | None) -> list[ogr.Geometry]:
     """A geometry's valid polygons, or else its lines, or else its points."""
     geometry = ogr.CreateGeometryFromWkb(wkb)
     if geometry is None or geometry.IsEmpty():
         return []
     if geometry.GetGeometryName() == "POINT":
-        return [geometry]
+        return [_wrapped(geometry, wrap) if wrap else geometry]
     geometry.FlattenTo2D()
     parts = []
     for part in _explode(geometry.GetLinearGeometry()):
@@ -169,7 +193,8 @@ def _single_parts(wkb: bytes) -> list[ogr.Geometry]:
             part.CloseRings()
             if part.GetGeometryRef(0).GetPointCount() < 4:
                 continue
-        parts += _explode(part.MakeValid() or part)
+        moved = _wrapped(part, wrap) if wrap else part
+        parts += _explode(moved.MakeValid() or moved)
     highest = max((part.GetDimension() for part in parts), default=0)
     return [part for part in parts if part.GetDimension() == highest]
 

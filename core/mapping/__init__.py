@@ -1,3 +1,3 @@
 """Maps a whole scene into files, block by block."""
 
-from .scene_map import Mapped, map_scene, place_mask
+from .scene_map import Mapped, Unfamiliar, map_scene, place_mask

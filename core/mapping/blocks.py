@@ -11,12 +11,10 @@ from ..arrays import Array
 from ..files import RasterContent
 from ..grid import Window
 from ..labels import NOTHING, burn
-from ..model import Model, Unfamiliarity, confidence
+from ..model import Model, confidence
 from ..progress import Progress
 from ..scene import Scene, SceneReader, tally
 from .quicklook import Thumbnail
-
-RANGE_THINNING = 2
 
 # The windows of one task, each with the mask's polygons there as WKB, or None if there is no mask.
 Block = dict[Window, Optional[list[bytes]]]
@@ -34,7 +32,7 @@ class PixelCounts:
     lost: Array
     visited: int = 0
     unsure: int = 0
-    unfamiliarity: Unfamiliarity = Unfamiliarity()
+    unfamiliar: int = 0
 
     @classmethod
     def empty(cls, model: Model) -> PixelCounts:
@@ -54,6 +52,7 @@ class BlockResult:
     rasters: dict[str, Array]
     thumbnails: list[Thumbnail]
     tally: PixelCounts
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -64,6 +63,7 @@ class BlockMapper:
     scene: Scene
     outputs: dict[str, RasterContent]
     min_confidence: float
+    drop_unfamiliar: bool
     thumbnail_step: int
     thumbnail_bands: list[int]
     progress: Progress
@@ -86,7 +86,7 @@ class BlockMapper:
             thumbnail, counts = self._map_window(reader, window, mask, parts)
             thumbnails.append(thumbnail)
             total += counts
-        return BlockResult(extent, rasters, thumbnails, total)
+        return BlockResult(extent, rasters, thumbnails, total, reader.fill_notes())
 
     def _map_window(
         self, reader: SceneReader, window: Window, mask: list[bytes] | None, out: dict[str, Array]
@@ -97,6 +97,15 @@ class BlockMapper:
         if mask is not None:
             inside = burn(mask, [0] * len(mask), self.scene.grid.part(window)) != NOTHING
             classes[~inside], valid = len(model.legend), valid & inside
+        bands, unlike = patch.layers[(slice(model.spec.bands), *mapped.own)], np.zeros(0, bool)
+        shown = valid
+        if self.drop_unfamiliar:
+            codes = [
+                reader.categories(window, at)[valid] for at in range(len(self.scene.categorical))
+            ]
+            unlike, valid = model.training_range.unfamiliar(bands[:, valid], codes), valid.copy()
+            valid[shown] = ~unlike
+            classes[~valid] = len(model.legend)
         self._write_codes(classes, out["classes"][0])
         if len(out) > 1:
             probabilities = model.predictor.probabilities(mapped.support)
@@ -105,11 +114,8 @@ class BlockMapper:
             if "confidence" in out:
                 np.copyto(out["confidence"][0], confidence(probabilities), where=valid)
 
-        step, bands = self.thumbnail_step, patch.layers[(slice(model.spec.bands), *mapped.own)]
-        coarse, places = window.thinned(step)
-        image = [np.where(valid[places], bands[at][places], np.nan) for at in self.thumbnail_bands]
-        sparse = window.thinned(step * (RANGE_THINNING if step > 1 else 1))[1]
-        unlike = model.training_range.measure(bands[(slice(None), *sparse)][:, valid[sparse]])
+        coarse, places = window.thinned(self.thumbnail_step)
+        image = [np.where(shown[places], bands[at][places], np.nan) for at in self.thumbnail_bands]
         lost = np.zeros(model.spec.bands + 1, np.int64)
         if patch.missing is not None:
             lost[:-1] = [np.count_nonzero(band[mapped.own] & inside) for band in patch.missing]
@@ -117,7 +123,9 @@ class BlockMapper:
             lost[-1] = np.count_nonzero(patch.excluded[mapped.own] & inside)
         pixels, hectares = tally(classes, len(model.legend), self.scene.pixel_size.hectares(window))
         unsure = np.count_nonzero(valid) - pixels.sum()
-        counts = PixelCounts(pixels, hectares, lost, int(np.count_nonzero(inside)), unsure, unlike)
+        counts = PixelCounts(
+            pixels, hectares, lost, int(np.count_nonzero(inside)), unsure, int(unlike.sum())
+        )
         return Thumbnail(coarse, np.array(image), classes[places].copy()), counts
 
     def _write_codes(self, classes: Array, out: Array) -> None:

@@ -5,16 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from osgeo import gdal
 
 from ..arrays import Array
 from ..grid import Window
 from ..labels import Legend, rgb
 from ..model import Model
-from ..scene import Scene
+from ..scene import TRUE_COLOUR, Scene
 
 LONGEST_SIDE = 700
-TRUE_COLOUR = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand)
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Quicklook:
         names = ", ".join(bands[at].name or str(bands[at].number) for at in dict.fromkeys(shown))
         image = np.full((3, *window.shape), np.nan, np.float32)
         canvas = Thumbnail(window, image, np.full(window.shape, len(model.legend), np.uint8))
-        signs, south_up = np.sign(model.spec.gain[shown]), scene.grid.transform[5] > 0
+        signs, south_up = np.sign(model.spec.scaling.gain[shown]), scene.grid.transform[5] > 0
         return cls(step, shown, f"{scene.title}, bands {names}", signs, south_up, canvas)
 
     def paste(self, thumbnail: Thumbnail) -> None:

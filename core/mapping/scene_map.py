@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
+from enum import Enum
+from itertools import islice
 
 import numpy as np
 
@@ -11,19 +14,27 @@ from ..arrays import Array
 from ..errors import UserError
 from ..features import survey
 from ..files import PathLike, RasterContent, RasterWriter, Staging, confidence_style
+from ..grid import Window
 from ..labels import NOTHING, Labels, Legend, Shapes
-from ..model import Model, Priors
+from ..model import NOTABLE, Familiarity, Model, Priors
 from ..progress import SILENT, Progress
-from ..scene import Scene
+from ..scene import Scene, read_survey, survey_places
 from ..tiling import WINDOW_SIDE, Tiling, Workers
-from ..wording import counted, listed
 from .blocks import Block, BlockMapper, PixelCounts
+from .notes import losses, pixel_size_warnings
 from .quicklook import Quicklook
 
 FLOAT = np.dtype(np.float32)
 FLOAT_NODATA = -1
-PIXEL_SIZE_TOLERANCE = 1.2
-MOST_LOSSES_TOLD = 12
+MASK_CELLS_SURVEYED, MASK_VALUES_SURVEYED = 24, 400_000
+
+
+class Unfamiliar(Enum):
+    """What to do with pixels that are unlike the training scene."""
+
+    AUTOMATIC = "Automatic: leave them out, or refuse a scene that is mostly unfamiliar"
+    MAPPED = "Map them anyway"
+    NOT_SOUGHT = "This is the training scene"
 
 
 @dataclass(frozen=True)
@@ -47,8 +58,7 @@ class Mapped:
 def place_mask(mask: Labels, scene: Scene) -> Shapes:
     """The polygons to map within, on the scene's grid. A mask that covers no pixel is refused."""
     shapes = Shapes.place(mask, np.zeros(len(mask.records), np.int64), scene.grid, scene.title)
-    cells = shapes.by_cell(WINDOW_SIDE, WINDOW_SIDE).items()
-    if not any((shapes.burn(members, cell) != NOTHING).any() for cell, members in cells):
+    if not any(_covered_cells(shapes)):
         raise UserError(f"Mask '{mask.title}' covers no pixel of '{scene.title}'. Draw it larger.")
     return shapes
 
@@ -63,6 +73,7 @@ def map_scene(
     mask: Shapes | None = None,
     priors: Priors | None = None,
     min_confidence: float = 0.0,
+    unfamiliar: Unfamiliar = Unfamiliar.AUTOMATIC,
     workers: Workers = Workers(),
     progress: Progress = SILENT,
     staging: Staging | None = None,
@@ -78,6 +89,7 @@ def map_scene(
         mask: From `place_mask`. Pixels outside it are nodata.
         priors: Without them, those chosen in training apply.
         min_confidence: Pixels below it, from 0 to 1, are left unclassified.
+        unfamiliar: What to do with pixels that are unlike the training scene.
         workers: The threads or the cluster that do the work.
         progress: Where to report to.
         staging: The caller's, if these files are to appear together with others.
@@ -85,7 +97,19 @@ def map_scene(
     paths = {"classes": output, "confidence": confidence, "probabilities": probabilities}
     staged = nullcontext(staging) if staging else Staging(paths.values(), scene.files)
     scene, notes = model.inputs.match(scene)
-    model = _with_priors(model, scene, priors or model.priors, workers, progress.part(0, 0))
+    threads = Workers(min(workers.count, Workers.count))
+    fit = (
+        Familiarity()
+        if unfamiliar is Unfamiliar.NOT_SOUGHT
+        else _judge(model, scene, mask, threads, progress.part(0, 0))
+    )
+    if unfamiliar is Unfamiliar.AUTOMATIC and fit.is_hopeless:
+        raise UserError(
+            f"The model does not fit '{scene.title}'. {fit.describe()} Train on this scene or, to "
+            "map it anyway, set 'Unfamiliar pixels' (UNFAMILIAR=1)."
+        )
+    drop = unfamiliar is Unfamiliar.AUTOMATIC and fit.share >= NOTABLE
+    model = _with_priors(model, scene, priors or model.priors, threads, progress.part(0, 0))
     contents = {
         "classes": RasterContent.of_classes(model.legend),
         "confidence": RasterContent(FLOAT, FLOAT_NODATA, ["Confidence"], confidence_style()),
@@ -99,7 +123,7 @@ def map_scene(
     # Another machine cannot be asked whether the user has cancelled, so it finishes its block.
     local = SILENT if workers.executor else progress
     mapper = BlockMapper(
-        model, scene, wanted, min_confidence, quicklook.step, quicklook.bands, local
+        model, scene, wanted, min_confidence, drop, quicklook.step, quicklook.bands, local
     )
 
     progress.say("Mapping")
@@ -119,17 +143,46 @@ def map_scene(
             for thumbnail in result.thumbnails:
                 quicklook.paste(thumbnail)
             total += result.tally
-    notes = [*scene.notes, *scene.fill_notes(), *notes, *(mask.notes if mask else [])]
+            notes += [note for note in result.notes if note not in notes]
+    if drop:  # every pixel was judged, and not only a survey
+        fit = replace(
+            fit,
+            share=total.unfamiliar
+            / max(total.unfamiliar + total.unsure + int(total.pixels.sum()), 1),
+        )
+    notes = [*scene.notes, *notes, *(mask.notes if mask else [])]
     return Mapped(
         model.legend,
         total.pixels,
         total.hectares if scene.grid.crs else None,
         model.predictor.priors,
-        total.unfamiliarity.share,
+        fit.share,
         quicklook,
-        notes + _losses(total, scene),
-        total.unfamiliarity.warnings(scene.band_titles) + _pixel_size_warnings(model, scene),
+        notes + losses(total, scene),
+        [*filter(None, [fit.describe()]), *pixel_size_warnings(model, scene)],
     )
+
+
+def _judge(
+    model: Model, scene: Scene, mask: Shapes | None, workers: Workers, progress: Progress
+) -> Familiarity:
+    """The model's fit to the part of the scene that is to be mapped."""
+    if mask is None:
+        places = survey_places(scene.grid.whole, model.spec.bands)
+    else:
+        found = islice(_covered_cells(mask), MASK_CELLS_SURVEYED)
+        places = np.hstack([np.add(np.nonzero(inside), [[c.row], [c.col]]) for c, inside in found])
+        places = places[:, :: places.shape[1] * model.spec.bands // MASK_VALUES_SURVEYED | 1]
+    return Familiarity.judge(model, scene, read_survey(scene, places, workers, progress))
+
+
+def _covered_cells(mask: Shapes) -> Iterator[tuple[Window, Array]]:
+    """The windows that a mask reaches into, in random order, each with the pixels it covers."""
+    cells = list(mask.by_cell(WINDOW_SIDE, WINDOW_SIDE).items())
+    for at in np.random.default_rng(0).permutation(len(cells)):
+        cell, members = cells[at]
+        if (inside := mask.burn(members, cell) != NOTHING).any():
+            yield cell, inside
 
 
 def _with_priors(
@@ -137,7 +190,7 @@ def _with_priors(
 ) -> Model:
     features = np.empty(0)
     if choice is Priors.ESTIMATED:
-        features = survey(model.spec, scene, Workers(min(workers.count, Workers.count)), progress)
+        features = survey(model.spec, scene, workers, progress)
     return replace(model, predictor=model.predictor.with_priors(choice, features))
 
 
@@ -149,42 +202,3 @@ def _blocks(tiling: Tiling, mask: Shapes | None) -> list[Block]:
         place = (window.row // tiling.block[0], window.col // tiling.block[1])
         blocks.setdefault(place, {})[window] = [mask.wkbs[shape] for shape in members]
     return [blocks[place] for place in sorted(blocks)]
-
-
-def _losses(total: PixelCounts, scene: Scene) -> list[str]:
-    """What each band or layer cost. Bands that cost the same are told together."""
-
-    def amount(pixels: int) -> str:
-        return f"{counted(pixels, 'pixel')} ({pixels / max(total.visited, 1):.1%})"
-
-    notes, lost = [], iter(total.lost)
-    for layer in scene.layers:
-        by_cost: dict[int, list[int]] = {}
-        for band, pixels in zip(layer.raster.bands, lost):
-            by_cost.setdefault(int(pixels), []).append(band.number)
-        notes += [
-            f"Nodata on the map: {amount(pixels)} missing in '{layer.raster.title}', "
-            f"band{'s' * (len(numbers) > 1)} {listed(numbers)}."
-            for pixels, numbers in sorted(by_cost.items(), reverse=True)[:MOST_LOSSES_TOLD]
-            if pixels
-        ]
-    if scene.exclude and total.lost[-1]:
-        notes.append(
-            f"Nodata on the map: {amount(total.lost[-1])} excluded by "
-            f"'{scene.exclude.raster.title}'."
-        )
-    if total.unsure:
-        notes.append(f"Left unclassified: {amount(total.unsure)} below the minimum confidence.")
-    if not total.pixels.any():
-        notes.append("No pixel was classified, so the map is empty.")
-    return notes
-
-
-def _pixel_size_warnings(model: Model, scene: Scene) -> list[str]:
-    trained, given = model.inputs.pixel_metres, scene.pixel_size.pixel_metres
-    if not model.spec.texture or max(trained, given) < PIXEL_SIZE_TOLERANCE * min(trained, given):
-        return []
-    return [
-        f"The pixel size is {given:.3g} m, but the model learnt its texture at {trained:.3g} m. "
-        "Resample the raster, or train without context."
-    ]

@@ -2,8 +2,9 @@
 
 from .calibration import Calibration, fit_sharpness
 from .expected_inputs import ExpectedInputs
+from .familiarity import NOTABLE, Familiarity
 from .model import Model
 from .predictor import Predictor, confidence
 from .priors import Priors
 from .smoothing import Smoothing
-from .training_range import TrainingRange, Unfamiliarity
+from .training_range import TrainingRange

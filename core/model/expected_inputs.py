@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import UserError, require
-from ..scene import Scene
+from ..scene import AlignedRaster, Raster, Scene
 from ..wording import counted, listed, quoted
 
 
@@ -23,6 +23,7 @@ class ExpectedLayer:
     name: str
     bands: tuple[str, ...]
     used: tuple[int, ...]
+    fill_is_data: bool
 
     def __post_init__(self) -> None:
         require(all(0 <= at < len(self.bands) for at in self.used), "it uses an unknown band")
@@ -41,22 +42,19 @@ class ExpectedInputs:
     layers: tuple[ExpectedLayer, ...]
     has_dem: bool
     categorical: tuple[str, ...]
-    fill_is_data: bool
     pixel_metres: float
 
     @classmethod
-    def of(cls, scene: Scene, used: Array, fill_is_data: bool = False) -> ExpectedInputs:
+    def of(cls, scene: Scene, used: Array, fill_is_data: Sequence[bool]) -> ExpectedInputs:
         """The inputs of a scene. `used` marks bands across all of its layers."""
-        rasters = [layer.raster for layer in scene.layers]
-        marks = np.split(used, np.cumsum([len(raster.bands) for raster in rasters]))
         layers = tuple(
             ExpectedLayer(
-                r.title, tuple(b.name for b in r.bands), tuple(np.flatnonzero(own).tolist())
+                r.title, tuple(b.name for b in r.bands), tuple(np.flatnonzero(own).tolist()), data
             )
-            for r, own in zip(rasters, marks)
+            for r, own, data in zip(scene.rasters, scene.by_layer(used), fill_is_data)
         )
         categorical = tuple(layer.raster.title for layer in scene.categorical)
-        return cls(layers, scene.has_dem, categorical, fill_is_data, scene.pixel_size.pixel_metres)
+        return cls(layers, scene.has_dem, categorical, scene.pixel_size.pixel_metres)
 
     @property
     def extra_names(self) -> list[str]:
@@ -74,8 +72,15 @@ class ExpectedInputs:
 
     def match(self, scene: Scene) -> tuple[Scene, list[str]]:
         """The scene with the model's bands in the model's order, and notes on how they matched."""
+        scene = replace(
+            scene,
+            layers=(
+                *map(_as_trained, scene.layers, self.layers),
+                *scene.layers[len(self.layers) :],
+            ),
+        )
         everything = np.ones(len(scene.band_titles), bool)
-        given = ExpectedInputs.of(scene, everything)
+        given = ExpectedInputs.of(scene, everything, [False] * len(scene.layers))
         order = [0, *(1 + at for at in _order(self.extra_names, given.extra_names))]
         order += range(len(order), len(scene.layers))
         coded = _order(self.categorical, given.categorical)
@@ -103,7 +108,14 @@ class ExpectedInputs:
         layers = tuple(scene.layers[at] for at in order)
         categorical = tuple(scene.categorical[at] for at in coded)
         scene = replace(scene, layers=layers, categorical=categorical).with_bands(places)
-        return scene.without_fill() if self.fill_is_data else scene, notes
+        return scene.without_fill([layer.fill_is_data for layer in self.layers]), notes
+
+
+def _as_trained(layer: AlignedRaster, expected: ExpectedLayer) -> AlignedRaster:
+    """The layer with its colour table undone, if the model was trained on a single band."""
+    if len(expected.bands) == 1 and layer.raster.bands[0].levels:
+        return replace(layer, raster=Raster.describe(layer.raster.source), fill=None)
+    return layer
 
 
 def _order(expected: Sequence[str], given: Sequence[str]) -> list[int]:

@@ -50,8 +50,10 @@ class Predictor:
         return softmax(self._scores(features))
 
     def support(self, patch: Patch) -> Array:
-        """Each class's support, (classes, pixels), of which the highest wins. It is junk within
-        `margin` of the patch's edge.
+        """The (classes, pixels) scores that decide: log-posteriors or, with smoothing,
+        unnormalised posteriors.
+
+        They are junk within `margin` of the patch's edge.
         """
         if self.smoothing:
             return self.smoothing.apply(self.posteriors(patch.features), patch.valid, self.priors)

@@ -13,92 +13,161 @@ from ..arrays import Array
 from ..errors import gdal_failures
 from ..grid import Grid, Window
 from .fill import Fill
+from .quality import QualityCode
 from .raster import Raster
+
+# A raster with more pixels than this in each of the grid's is pooled, and else interpolated.
+FINER = 1.4
+VALUES_AT_ONCE = 2**22
 
 
 @dataclass(frozen=True)
 class AlignedRaster:
-    """A raster seen on `grid`. `step` thins a much finer raster before it is resampled."""
+    """A raster seen on `grid`. `density` is the number of its pixels in one of the grid's.
+
+    It holds measurements, or else it is `coded`: categories, or a mask with its `quality` code.
+    """
 
     raster: Raster
     grid: Grid
-    interpolated: bool
+    coded: bool
     same_grid: bool
     reprojected: bool
-    step: int
+    density: float = 1.0
     fill: Fill | None = None
+    quality: QualityCode | None = None
 
     @classmethod
-    def of(cls, raster: Raster, grid: Grid, interpolated: bool) -> AlignedRaster:
-        """The view of a raster on a grid. Codes are not `interpolated`."""
+    def of(cls, raster: Raster, grid: Grid, coded: bool = False) -> AlignedRaster:
+        """The view of a raster on a grid."""
         if raster.grid.matches(grid):
-            return cls(raster, grid, interpolated, True, False, 1)
-        reprojected = not raster.grid.shares_crs(grid)
-        probe = AlignedReader(cls(raster, grid, interpolated, False, reprojected, 1))
-        middle = Window(grid.height // 2, grid.width // 2, 64, 64)
-        step = max(1, int(np.sqrt(probe.footprint(middle).size / middle.size) / 2))
-        if not interpolated:  # thinning would read the overviews, which may be averages of codes
-            options = [*raster.source.open_options, "OVERVIEW_LEVEL=NONE"]
-            raster = replace(raster, source=replace(raster.source, open_options=options))
-        return cls(raster, grid, interpolated, False, reprojected, step)
+            return cls(raster, grid, coded, True, False)
+        layer = cls(raster, grid, coded, False, not raster.grid.shares_crs(grid))
+        steps = np.add([[0, 1, 0], [0, 0, 1]], [[grid.width / 2], [grid.height / 2]])
+        places = AlignedReader(layer).places(*steps)
+        density = abs(np.linalg.det(np.diff(places))) if places.shape[1] == 3 else 1.0
+        return replace(layer, density=float(density))
 
-    def overlaps(self) -> bool:
-        """Whether any of the raster lies on the grid."""
-        footprint = AlignedReader(self).footprint(self.grid.whole)
-        return footprint.overlap(self.raster.grid.whole).size > 0
+    @property
+    def resampling(self) -> str:
+        """GDAL's name for the way that values come onto the grid."""
+        if self.density > FINER:
+            return "mode" if self.coded and not self.quality else "average"
+        return "near" if self.coded else "bilinear"
+
+    def pixels_under(self) -> int:
+        """About how many of the raster's pixels lie on the grid."""
+        parts = AlignedReader(self).footprints(self.grid.whole, inset=0.5)
+        return sum(part.size for part, _ in parts)
 
 
 class AlignedReader:
-    """A reader of an aligned raster. It holds the file open, so it belongs to one thread, and
-    GDAL's cache of the file goes when it does.
+    """A reader of an aligned raster, for one thread.
+
+    It keeps its files in `datasets`, and GDAL's cache of them goes when that does. `markers` are
+    the fill values that it has met.
     """
 
-    def __init__(self, layer: AlignedRaster) -> None:
+    def __init__(
+        self, layer: AlignedRaster, datasets: dict[int, gdal.Dataset] | None = None
+    ) -> None:
         self.layer, self.raster = layer, layer.raster
+        self.markers: set[float] = set()
+        self._datasets = {} if datasets is None else datasets
 
     def read(self, window: Window, centre: Array, gain: Array, out: Array) -> Array | None:
-        """Fill `out` with (value - centre) * gain. Returns which are missing, if any."""
+        """Fill `out` with (value - centre) * gain. Returns which are missing, if any.
+
+        A mask's value is the share of the pixel that it excludes.
+        """
         if self.layer.same_grid:
-            values, missing = self._stored(window, 1)
-            self._rescale(values, centre, gain, out)
-            return missing
-        out[:] = self._resampled(window, centre, gain, out.dtype)
+            return self._scaled(window, centre, gain, out)
+        out[:] = np.nan
+        size = max(1, int(VALUES_AT_ONCE / max(self.layer.density, 1) / len(centre)))
+        # Whole rows where they fit, so that no strip of the file is read twice.
+        for piece in window.split(max(size // window.width, 1), size):
+            for under, shift in self.footprints(piece, grown=3):
+                scaled = np.empty((len(centre), *under.shape), out.dtype)
+                missing = self._scaled(under, centre, gain, scaled)
+                if missing is not None:
+                    scaled[missing] = np.nan
+                part = out[(slice(None), *piece.slices_in(window))]
+                part[:] = self._warped(
+                    scaled, under, shift, missing is not None, part.copy(), piece
+                )
+            if size < window.size:
+                self._dataset(self.raster).FlushCache()
         missing = np.isnan(out)
         return missing if missing.any() else None
 
-    def footprint(self, window: Window) -> Window:
-        """The raster's own pixels under a window of the grid."""
-        rows, cols = np.meshgrid(
-            np.linspace(window.row, window.bottom, 9), np.linspace(window.col, window.right, 9)
+    def values(self, window: Window) -> Array:
+        """The (bands, rows, cols) of a window within the grid, as they are, and NaN if missing."""
+        values, zeros = (
+            np.empty((len(self.raster.bands), *window.shape)),
+            np.zeros(len(self.raster.bands)),
         )
-        points = np.column_stack(self.layer.grid.to_map(cols.ravel(), rows.ravel()))
+        missing = self.read(window, zeros, zeros + 1, values)
+        return values if missing is None else np.where(missing, np.nan, values)
+
+    def places(self, cols: Array, rows: Array) -> Array:
+        """The raster's (columns, rows) at those of some places on the grid that it has."""
+        points = np.column_stack(self.layer.grid.to_map(cols, rows))
         if self.layer.reprojected:
             with self._aligning():
                 points = np.array(self._to_raster_crs.TransformPoints(points.tolist()))[:, :2]
-        cols, rows = self.raster.grid.to_pixels(*points[np.isfinite(points).all(axis=1)].T)
-        return Window.around(np.floor(rows), np.floor(cols)) if len(rows) else Window(0, 0, 0, 0)
+        x, y = points[np.isfinite(points).all(axis=1)].T
+        if self._in_degrees and self.layer.reprojected:
+            x = (x - x[:1] + 180) % 360 - 180 + x[:1]
+        return np.array(self.raster.grid.to_pixels(x, y))
+
+    def footprints(
+        self, window: Window, grown: int = 0, inset: float = 0
+    ) -> list[tuple[Window, int]]:
+        """The raster's pixels under a window of the grid, each with a shift in degrees.
+
+        Across 180° they may lie in two parts, a whole turn apart.
+        """
+        rows = np.linspace(window.row + inset, window.bottom - inset, 9)
+        cols = np.linspace(window.col + inset, window.right - inset, 9)
+        cols, rows = np.floor(self.places(*(each.ravel() for each in np.meshgrid(cols, rows))))
+        parts = []
+        for shift in (0, -360, 360)[: (3 if self._in_degrees else 1) * bool(len(cols))]:
+            turned = cols + (round(shift / self.raster.grid.transform[1]) if shift else 0)
+            parts.append(
+                (Window.around(rows, turned).grown(grown).overlap(self.raster.grid.whole), shift)
+            )
+        return [(part, shift) for part, shift in parts if part.size]
 
     @cached_property
-    def _dataset(self) -> gdal.Dataset:
-        return self.raster.source.open()
+    def _in_degrees(self) -> bool:
+        return self.raster.grid.in_degrees
 
     @cached_property
     def _to_raster_crs(self) -> osr.CoordinateTransformation:
         return osr.CoordinateTransformation(self.layer.grid.reference, self.raster.grid.reference)
 
+    def _dataset(self, raster: Raster) -> gdal.Dataset:
+        if id(raster.source) not in self._datasets:
+            self._datasets[id(raster.source)] = raster.source.open()
+        return self._datasets[id(raster.source)]
+
     def _aligning(self) -> AbstractContextManager[None]:
         problem = f"Raster '{self.raster.title}' cannot be aligned with the input raster."
         return gdal_failures(problem, "Check the CRS of both.")
 
-    def _stored(self, window: Window, step: int) -> tuple[Array, Array | None]:
-        values, missing = self.raster.read(self._dataset, window, step)
+    def _scaled(self, window: Window, centre: Array, gain: Array, out: Array) -> Array | None:
+        """As `read`, for a window of the raster's own grid."""
+        values, missing = self.raster.read(self._dataset(self.raster), window)
+        if self.layer.quality:
+            out[:] = self.layer.quality.excluded(values, missing)
+            return None
         if self.layer.fill:
-            filled = self.layer.fill.covers(self.raster, values, window, step)
-            if filled.any():
-                missing = filled | (np.zeros(values.shape, bool) if missing is None else missing)
-        return values, missing
-
-    def _rescale(self, values: Array, centre: Array, gain: Array, out: Array) -> None:
+            found = self.layer.fill.find(
+                self.raster, values, lambda other: other.read(self._dataset(other), window)[0]
+            )
+            self.markers.update(found)
+            for marked in found.values():
+                missing = marked | (np.zeros(values.shape, bool) if missing is None else missing)
         scale = np.array([band.scale for band in self.raster.bands])
         offset = np.array([band.offset for band in self.raster.bands])
         # Centred before it is narrowed, or a small spread about a large value would be lost.
@@ -107,38 +176,26 @@ class AlignedReader:
             shift = ((centre - offset) / scale).astype(precise)[:, None, None]
             np.subtract(values, shift, out=out, casting="same_kind")
             out *= (gain * scale).astype(out.dtype)[:, None, None]
+        return missing
 
-    def _resampled(self, window: Window, centre: Array, gain: Array, dtype: np.dtype) -> Array:
+    def _warped(
+        self, values: Array, under: Window, shift: int, has_gaps: bool, out: Array, window: Window
+    ) -> Array:
         """Warps from memory, where every kind of missing value has become NaN and cannot stain."""
-        result = np.full((len(centre), *window.shape), np.nan, dtype)
-        step, whole = self.layer.step, self.raster.grid.whole
-        coarse = self.footprint(window).grown(3 * step).overlap(whole).thinned(step)[0]
-        under = Window(*(step * term for term in (coarse.row, coarse.col, *coarse.shape)))
-        under = under.overlap(whole)
-        if not under.size:
-            return result
-        values, missing = self._stored(under, step)
-        scaled = np.empty(values.shape, dtype)
-        self._rescale(values, centre, gain, scaled)
-        if missing is not None:
-            scaled[missing] = np.nan
+        own = self.raster.grid.part(under)
+        own = replace(own, transform=(own.transform[0] - shift, *own.transform[1:]))
         with self._aligning():
-            source, target = gdal_array.OpenArray(scaled), gdal_array.OpenArray(result)
-            for dataset, grid in (
-                (source, self.raster.grid.part(under, step)),
-                (target, self.layer.grid.part(window)),
-            ):
-                if self.layer.reprojected:
-                    grid.place(dataset)
-                dataset.SetGeoTransform(grid.transform)
+            source, target = gdal_array.OpenArray(values), gdal_array.OpenArray(out)
+            for dataset, grid in ((source, own), (target, self.layer.grid.part(window))):
+                (grid if self.layer.reprojected else replace(grid, crs="")).place(dataset)
             gdal.Warp(
                 target,
                 source,
-                resampleAlg="bilinear" if self.layer.interpolated else "near",
-                srcNodata=None if missing is None else "nan",
+                resampleAlg=self.layer.resampling,
+                srcNodata="nan" if has_gaps else None,
                 errorThreshold=0.01,
                 # A fixed kernel, since GDAL would otherwise size it window by window.
                 warpOptions=["XSCALE=1", "YSCALE=1", "UNIFIED_SRC_NODATA=NO"],
             )
             target.FlushCache()
-        return result
+        return out

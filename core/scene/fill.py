@@ -1,78 +1,122 @@
-"""Fill: a value that stands for no data, though the file does not declare it."""
+"""Fill: a value that stands for no data, though the file does not declare it.
+
+A pixel is fill if all of an image's bands hold the same marker value. In 16-bit and float imagery
+no sensor gives that. In 8-bit imagery shadows and roofs do, so black or white is a marker only if
+it runs a long way along the image's edge.
+"""
 
 from __future__ import annotations
 
-import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from osgeo import gdal_array
 
 from ..arrays import Array
 from ..grid import Window
 from .raster import Raster
 
-FILL_VALUES = (0, -9999, -32768, 65535)
-CORNER_SIDE = 8
+MARKERS = (0, -9999, -32768, 32767, 65535)
 MOST_WITNESSES = 8
+EDGE_PROBES = 512
+# A collar runs for this share of the shorter side, or else for so many pixels.
+COLLAR_SHARE, COLLAR_PIXELS = 0.25, 200
 
 
 @dataclass(frozen=True)
 class Fill:
-    """An image's fill value. A pixel is fill if it has it in every band of the `witnesses`."""
+    """An image's marker values. `witnesses` hold its bands, also those that are not in use."""
 
-    value: float
+    markers: tuple[float, ...]
     witnesses: tuple[Raster, ...]
 
-    def covers(self, raster: Raster, values: Array, window: Window, step: int) -> Array:
-        """Which pixels are fill, given the stored `values` of some of the image's bands."""
-        found = (values == self.value).all(axis=0)
-        for other in self.witnesses:
-            if other != raster and found.any():
-                found &= (other.read(other.source.open(), window, step)[0] == self.value).all(0)
+    def find(
+        self, raster: Raster, values: Array, read: Callable[[Raster], Array]
+    ) -> dict[float, Array]:
+        """The pixels of each marker among a raster's stored values. `read` gives a witness's."""
+        low, high = np.fmin.reduce(values[0], None).item(), np.fmax.reduce(values[0], None).item()
+        found = {}
+        for marker in (each for each in self.markers if low <= each <= high):
+            marked = (values == marker).all(axis=0)
+            for witness in self.witnesses:
+                if witness != raster and marked.any():
+                    marked &= (read(witness) == marker).all(axis=0)
+            if marked.any():
+                found[marker] = marked
         return found
-
-    def note(self, title: str) -> str:
-        """What to tell the user."""
-        return (
-            f"'{title}' has a border that is {self.value:g} in every band, but does not declare it "
-            "as nodata. Such pixels are treated as nodata."
-        )
 
 
 def find_fills(rasters: list[Raster]) -> list[Fill | None]:
     """Each raster's fill. One band's zeros may be data, so a file a band is judged as one image."""
-    singles = [raster for raster in rasters if len(raster.bands) == 1]
-    borders = set(map(_border, singles)) if len(singles) > 1 and singles[0] is rasters[0] else set()
-
-    def fill(raster: Raster) -> Fill | None:
-        if len(raster.bands) > 1:
-            value, image = _border(raster), [raster]
-        else:
-            value = next(iter(borders)) if len(borders) == 1 else None
-            image = [each for each in singles if each.grid.matches(raster.grid)]
-        return None if value is None else Fill(value, tuple(image[:MOST_WITNESSES]))
-
-    return [fill(raster) for raster in rasters]
+    images: list[list[Raster]] = []
+    for raster in rasters:
+        alike = (
+            each for each in images if _is_band_of(raster, each[0]) and len(rasters[0].bands) == 1
+        )
+        if (image := next(alike, None)) is None:
+            images.append(image := [])
+        image.append(raster)
+    fills = {id(each): fill for image in images for fill in [_fill(image)] for each in image}
+    return [fills[id(raster)] for raster in rasters]
 
 
 def fill_is_labelled(on_fill: Array, classes: Array, groups: Array) -> bool:
-    """Whether fill is data after all: the polygons that lie on it are all of one class."""
+    """Whether fill is data after all: most of one class's polygons lie on it."""
+    _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
     mostly = np.bincount(groups, on_fill) > np.bincount(groups) / 2
-    return len(np.unique(classes[mostly[groups]])) == 1
+    return (
+        np.count_nonzero(np.bincount(classes[first], mostly) > np.bincount(classes[first]) / 2) == 1
+    )
 
 
-def _border(raster: Raster) -> float | None:
-    """The value of an undeclared border, such as a raw Landsat scene has in its corners."""
-    dataset, whole, side = raster.source.open(), raster.grid.whole, CORNER_SIDE
-    tips, solid = [], []
-    for top, left in itertools.product((True, False), repeat=2):
-        row, col = (0 if top else whole.height - side), (0 if left else whole.width - side)
-        values, missing = raster.read(dataset, Window(row, col, side, side).overlap(whole))
-        tip = (slice(None), 0 if top else -1, 0 if left else -1)
-        value = values[tip][0].item()
-        undeclared = missing is None or not missing[tip].any()
-        if undeclared and value in FILL_VALUES and (values[tip] == value).all():
-            tips.append(value)
-            solid.append((values == value).all())
-    # One dark pixel in one corner may well be a shadow.
-    return tips[0] if len(tips) > 1 or any(solid) else None
+def fill_note(title: str, marker: float) -> str:
+    """What to tell the user of fill that was met."""
+    return (
+        f"'{title}' has a border or patches that are {marker:g} in every band, but does not "
+        "declare that as nodata. Such pixels are treated as nodata."
+    )
+
+
+def _is_band_of(raster: Raster, other: Raster) -> bool:
+    alike = len(raster.bands) == len(other.bands) == 1 and raster.data_type == other.data_type
+    return alike and raster.grid.matches(other.grid)
+
+
+def _fill(image: list[Raster]) -> Fill | None:
+    first, witnesses = image[0], tuple(image[:MOST_WITNESSES])
+    if len(image) == len(first.bands) == 1:
+        return None
+    dtype = np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(first.data_type))
+    if dtype.itemsize == 1 or first.bands[0].levels:
+        collars = _collars(witnesses)
+        return Fill(collars, witnesses) if collars else None
+    limits = (np.iinfo(dtype).min, np.iinfo(dtype).max) if dtype.kind in "iu" else ()
+    return Fill(tuple({*MARKERS, *limits}), witnesses)
+
+
+def _collars(image: tuple[Raster, ...]) -> tuple[float, ...]:
+    """Black and white, each if it runs a long way along the edge."""
+    height, width = image[0].grid.whole.shape
+    step = int(np.clip(min(height, width) // EDGE_PROBES, 1, COLLAR_PIXELS // 4))
+    edges = [Window(0, 0, 1, width), Window(0, width - 1, height, 1)]
+    edges += [Window(height - 1, 0, 1, width), Window(0, 0, height, 1)]
+
+    def around(raster: Raster) -> Array:
+        """(bands, pixels) clockwise, with -1 where a pixel is declared missing."""
+        dataset, parts = raster.source.open(), []
+        for turn, edge in enumerate(edges):
+            values, missing = raster.read(
+                dataset, edge, (-(-edge.height // step), -(-edge.width // step))
+            )
+            values = np.where(False if missing is None else missing, -1, values.astype(int))
+            parts.append(values.reshape(len(values), -1)[:, :: 1 if turn < 2 else -1])
+        return np.hstack(parts)
+
+    ring = np.tile(np.vstack([around(raster) for raster in image]), 2)
+    long_way = min(COLLAR_SHARE * min(height, width), COLLAR_PIXELS) / step
+
+    def longest_run(marker: int) -> int:
+        return np.diff(np.flatnonzero(np.r_[True, (ring != marker).any(axis=0), True])).max() - 1
+
+    return tuple(marker for marker in (0, 255) if longest_run(marker) >= long_way)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from osgeo import gdal, gdal_array
+from osgeo import gdal, gdal_array, osr
 
 from ..arrays import Array
 from ..errors import UserError
@@ -20,6 +21,9 @@ MOST_BANDS = 2000
 LARGEST_VALUE = 1e18
 # As QGIS places a picture that has no georeferencing.
 PLAIN_PICTURE = (0.0, 1.0, 0.0, 0.0, 0.0, -1.0)
+ALPHA_SAMPLES = 2000
+CHIPS_ACROSS = 5
+TRUE_COLOUR = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Band:
     offset: float
     nodata: tuple[tuple[float, float], ...]
     mask_owner: int  # the band whose mask band applies, or 0
+    bad: bool  # by ENVI's list
+    levels: tuple[int, ...] = ()  # of one colour, for each entry of a colour table
 
 
 @dataclass(frozen=True)
@@ -58,11 +64,9 @@ class Raster:
         dataset = source.open()
         with source.reading():
             bands = _usable_bands(dataset, source.title)
-            transform = dataset.GetGeoTransform(can_return_null=True) or PLAIN_PICTURE
-            crs = dataset.GetProjection() if source.crs is None else source.crs
-            grid = Grid(dataset.RasterXSize, dataset.RasterYSize, tuple(transform), crs)
+            grid = _grid(dataset, source)
             tagged = [b for b in bands if b.GetColorInterpretation() == gdal.GCI_AlphaBand]
-            alphas = [b.GetBand() for b in tagged if _is_clear_or_opaque(b, grid)]
+            alphas = [b.GetBand() for b in tagged if _is_clear_or_opaque(b, bands[0], grid)]
             data = [band for band in bands if band.GetBand() not in alphas] or bands
             data_type = data[0].DataType
             for band in data:
@@ -75,7 +79,9 @@ class Raster:
                 for band in tagged
                 if band.GetBand() not in alphas
             )
-            described = tuple(_describe_band(band, source) for band in data)
+            good = re.findall(r"[\d.e+-]+", dataset.GetMetadataItem("bbl", "ENVI") or "")
+            bad = [number for number, flag in enumerate(good, 1) if not float(flag)]
+            described = tuple(_describe_band(band, source, band.GetBand() in bad) for band in data)
             files = _files(dataset)
             striped = _is_striped(dataset, files)
         return cls(source, grid, described, data_type, striped, files, tuple(alphas), notes)
@@ -106,13 +112,30 @@ class Raster:
         """The raster with only the bands at these places, in this order."""
         return replace(self, bands=tuple(self.bands[place] for place in places))
 
+    def in_colour(self) -> Raster:
+        """The raster as its red, green and blue, if its one band is indices into a colour table."""
+        dataset, band = self.source.open(), self.bands[0]
+        table = dataset.GetRasterBand(band.number).GetColorTable()
+        if len(self.bands) > 1 or not table or np.isinf(self.largest_value):
+            return self
+        *levels, alphas = zip(*map(table.GetColorEntry, range(table.GetCount())))
+        clear = tuple((index, index) for index, alpha in enumerate(alphas) if not alpha)
+        band = replace(band, scale=1.0, offset=0.0, nodata=band.nodata + clear)
+        colours = zip(("red", "green", "blue"), TRUE_COLOUR, levels)
+        return replace(
+            self, bands=tuple(replace(band, name=n, colour=c, levels=v) for n, c, v in colours)
+        )
+
     def read(
-        self, dataset: gdal.Dataset, window: Window, step: int = 1
+        self, dataset: gdal.Dataset, window: Window, shape: tuple[int, int] | None = None
     ) -> tuple[Array, Array | None]:
-        """Stored values, (bands, rows, cols), and which of them are missing, if any."""
-        shape = self.grid.part(window, step).whole
+        """Stored values, (bands, rows, cols), and which of them are missing, if any.
+
+        A smaller `shape` thins the window.
+        """
+        height, width = shape or window.shape
         place = (window.col, window.row, window.width, window.height)
-        size = {"buf_xsize": shape.width, "buf_ysize": shape.height}
+        size = {"buf_xsize": width, "buf_ysize": height}
         numbers = [band.number for band in self.bands]
         with self.source.reading():
             values = dataset.ReadAsArray(*place, band_list=numbers, buf_type=self.data_type, **size)
@@ -123,16 +146,25 @@ class Raster:
             alphas = [
                 dataset.GetRasterBand(n).ReadAsArray(*place, **size) for n in self.alpha_bands
             ]
-        values = values.reshape(len(numbers), *shape.shape)
-        if values.dtype.kind != "f" and not (masks or alphas or any(b.nodata for b in self.bands)):
-            return values, None
-        missing = self._marked_missing(values)
-        for index, band in enumerate(self.bands):
-            if band.mask_owner:
-                missing[index] |= masks[band.mask_owner] == 0
-        for alpha in alphas:
-            missing |= alpha == 0
-        return values, missing if missing.any() else None
+        values, missing = values.reshape(len(numbers), height, width), None
+        if values.dtype.kind == "f" or masks or alphas or any(band.nodata for band in self.bands):
+            missing = self._marked_missing(values)
+            for index, band in enumerate(self.bands):
+                if band.mask_owner:
+                    missing[index] |= masks[band.mask_owner] == 0
+            for alpha in alphas:
+                missing |= alpha == 0
+        for layer, band in zip(values, self.bands):
+            if band.levels:
+                layer[:] = np.take(band.levels, layer, mode="clip")
+        return values, missing if missing is not None and missing.any() else None
+
+    def sweep(self) -> Iterator[Array]:
+        """The values that are not missing, window by window, for a search that may stop early."""
+        dataset = self.source.open()
+        for window in _sweep(dataset, self.grid.whole):
+            values, missing = self.read(dataset, window)
+            yield values if missing is None else values[~missing]
 
     def _marked_missing(self, values: Array) -> Array:
         if values.dtype.kind == "f":
@@ -164,7 +196,7 @@ def _usable_bands(dataset: gdal.Dataset, title: str) -> list[gdal.Band]:
     return bands
 
 
-def _describe_band(band: gdal.Band, source: RasterSource) -> Band:
+def _describe_band(band: gdal.Band, source: RasterSource, bad: bool) -> Band:
     number = band.GetBand()
     scale, offset = band.GetScale() or 1.0, band.GetOffset() or 0.0
     ranges = [sorted(ends) for ends in source.nodata.get(number, ())]
@@ -188,12 +220,45 @@ def _describe_band(band: gdal.Band, source: RasterSource) -> Band:
         for low, high in limits.tolist()
     )
     name, colour = band.GetDescription().strip(), band.GetColorInterpretation()
-    return Band(number, name, colour, scale, offset, nodata, mask_owner)
+    return Band(number, name, colour, scale, offset, nodata, mask_owner, bad)
 
 
-def _is_clear_or_opaque(band: gdal.Band, grid: Grid) -> bool:
-    chips = [band.ReadAsArray(c.col, c.row, c.width, c.height) for c in grid.whole.chips(5, 32)]
-    values = np.concatenate([chip[chip > 0] for chip in chips if chip is not None] or [[]])
+def _grid(dataset: gdal.Dataset, source: RasterSource) -> Grid:
+    transform = dataset.GetGeoTransform(can_return_null=True) or PLAIN_PICTURE
+    unrectified = dataset.GetGCPCount() or any(map(dataset.GetMetadata, ("RPC", "GEOLOCATION")))
+    if unrectified and np.array_equal(np.abs(transform), np.abs(PLAIN_PICTURE)):
+        raise UserError(
+            f"Raster '{source.title}' is placed only by control points, RPCs or arrays of "
+            "coordinates, so a map on its grid would have no place. Run 'Warp (reproject)' on it."
+        )
+    crs = dataset.GetProjection() if source.crs is None else source.crs
+    # A netCDF file in degrees needs no grid mapping.
+    units = (text for key, text in dataset.GetMetadata().items() if key.endswith("#units"))
+    if not crs and any(re.fullmatch("degrees?_?e(ast)?", text.lower()) for text in units):
+        crs = osr.GetWellKnownGeogCSAsWKT("WGS84")
+    return Grid(dataset.RasterXSize, dataset.RasterYSize, tuple(transform), crs)
+
+
+def _sweep(dataset: gdal.Dataset, whole: Window) -> Iterator[Window]:
+    """A few chips from all over, and then everything, with GDAL's cache kept small."""
+    yield from whole.chips(CHIPS_ACROSS, 32)
+    for strip in whole.split(256, whole.width):
+        yield from strip.split(256, 4096)
+        dataset.FlushCache()
+
+
+def _is_clear_or_opaque(alpha: gdal.Band, first: gdal.Band, grid: Grid) -> bool:
+    """Judged where the first band shows an image, which may be a narrow strip."""
+    found: list[Array] = []
+    for window in _sweep(alpha.GetDataset(), grid.whole):
+        place = (window.col, window.row, window.width, window.height)
+        values, image = alpha.ReadAsArray(*place), first.ReadAsArray(*place)
+        if values is None or image is None:
+            break
+        found.append(values[(values > 0) & (image != image[0, 0])])
+        if sum(map(len, found)) >= ALPHA_SAMPLES and len(found) >= CHIPS_ACROSS**2:
+            break
+    values = np.concatenate([*found, []])
     # A feathered edge leaves a few values between the two.
     return not len(values) or np.mean(values == values.max()) > 0.7
 

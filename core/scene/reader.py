@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from osgeo import gdal
 
 from ..arrays import Array
 from ..grid import Window
 from ..progress import Progress
 from ..tiling import Visit, Workers
 from .alignment import AlignedReader
+from .fill import fill_note
+from .quality import is_excluded
 from .scene import Scene
 
 
@@ -21,7 +25,10 @@ class SceneReader:
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self._layers = [AlignedReader(layer) for layer in scene.layers if layer.raster.bands]
+        datasets: dict[int, gdal.Dataset] = {}
+        self._layers = [
+            AlignedReader(layer, datasets) for layer in scene.layers if layer.raster.bands
+        ]
         self._categorical = [AlignedReader(layer) for layer in scene.categorical]
         self._exclude = scene.exclude and AlignedReader(scene.exclude)
 
@@ -47,22 +54,43 @@ class SceneReader:
         """Which pixels the cloud mask excludes."""
         if not self._exclude:
             return np.zeros(window.shape, bool)
-        return np.abs(self._codes(self._exclude, window)) > 0
+        return is_excluded(self._codes(self._exclude, window))
+
+    def fill_notes(self) -> list[str]:
+        """A note for each fill value that has been met."""
+        return [fill_note(r.raster.title, each) for r in self._layers for each in sorted(r.markers)]
 
     def _codes(self, reader: AlignedReader, window: Window) -> Array:
         inside = window.overlap(self.scene.grid.whole)
         codes = np.full(window.shape, np.nan)
-        part = codes[inside.slices_in(window)][None]
-        missing = reader.read(inside, np.zeros(1), np.ones(1), part)
-        if missing is not None:
-            part[missing] = np.nan
+        codes[inside.slices_in(window)] = reader.values(inside)[0]
         return codes
 
 
-def values_at(
+class Readings(NamedTuple):
+    """What a scene holds at some pixels: (bands, pixels) and (categorical rasters, pixels).
+
+    Each is NaN where it is missing. `excluded` marks the pixels under the cloud mask.
+    """
+
+    bands: Array
+    codes: Array
+    excluded: Array
+
+    @property
+    def valid(self) -> Array:
+        """Which pixels can be classified."""
+        return ~self.excluded & ~np.isnan(self.bands).any(axis=0)
+
+    def subset(self, chosen: Array | slice) -> Readings:
+        """The readings of the chosen pixels."""
+        return Readings(self.bands[:, chosen], self.codes[:, chosen], self.excluded[chosen])
+
+
+def read_at(
     scene: Scene, rows: Array, cols: Array, workers: Workers, progress: Progress
-) -> tuple[Array, Array, Array]:
-    """Band values and categorical codes, NaN where missing, and whether each pixel is excluded."""
+) -> Readings:
+    """The readings of some pixels."""
     bands = len(scene.band_titles)
 
     def read(reader: SceneReader, at: Visit) -> Array:
@@ -77,4 +105,4 @@ def values_at(
 
     tiling = scene.tiling(3 * bands, workers)
     table = tiling.visit(rows, cols, partial(SceneReader, scene), read, progress)
-    return table[:bands], table[bands:-1], table[-1] > 0
+    return Readings(table[:bands], table[bands:-1], table[-1] > 0)

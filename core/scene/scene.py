@@ -6,14 +6,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
+from ..arrays import Array
 from ..errors import UserError
 from ..grid import Grid
 from ..tiling import Tiling, Workers
-from .alignment import AlignedRaster
+from .alignment import AlignedRaster, AlignedReader
 from .fill import find_fills
 from .pixel_size import PixelSize
+from .quality import is_excluded, read_as_mask
 from .raster import MOST_BANDS, Raster
 from .source import RasterLike
+
+# Neighbouring tiles share less than this of their area.
+TILE_OVERLAP = 0.2
+MOSTLY_EXCLUDED = 0.95
+MUCH_FINER = 2
 
 
 @dataclass(frozen=True)
@@ -53,38 +62,35 @@ class Scene:
             categorical: Rasters of codes.
             exclude: A cloud mask.
         """
-        first = Raster.describe(image)
-        notes: list[str] = []
-
-        def aligned(raster: Raster, interpolated: bool) -> AlignedRaster:
-            layer = AlignedRaster.of(raster, first.grid, interpolated)
-            if not layer.same_grid and not layer.overlaps():
-                raise UserError(
-                    f"Raster '{raster.title}' does not overlap '{first.title}'. It covers "
-                    f"{raster.grid.describe()}, and '{first.title}' covers "
-                    f"{first.grid.describe()}. Check the layer and its CRS."
-                )
-            notes.extend(raster.notes)
-            if not raster.grid.crs:
-                notes.append(f"'{raster.title}' has no CRS: coordinates are taken as they are.")
-            return layer
-
-        def single(source: RasterLike, interpolated: bool) -> AlignedRaster:
-            return aligned(Raster.describe(source).with_bands([0]), interpolated)
-
-        spectral = [first, *map(Raster.describe, extra)]
+        spectral = [Raster.describe(source).in_colour() for source in (image, *extra)]
+        first = spectral[0]
         if (count := sum(len(raster.bands) for raster in spectral)) > MOST_BANDS:
             raise UserError(
                 f"The rasters have {count:,} bands together, and the limit is {MOST_BANDS:,}. "
                 "Leave some of the extra rasters out."
             )
-        layers = [replace(aligned(r, True), fill=f) for r, f in zip(spectral, find_fills(spectral))]
-        if dem is not None:
-            layers.append(single(dem, True))
-        coded = tuple(single(source, False) for source in categorical)
-        mask = None if exclude is None else single(exclude, False)
-        chosen = _band_places(first, bands)
-        pixel_size = PixelSize.of(first.grid)
+
+        def single(source: RasterLike, coded: bool) -> AlignedRaster:
+            return _aligned(Raster.describe(source).with_bands([0]), first, coded)
+
+        fills = find_fills(spectral)
+        layers = [replace(_aligned(r, first), fill=fill) for r, fill in zip(spectral, fills)]
+        notes = _coarseness(layers)
+        layers += [] if dem is None else [single(dem, False)]
+        coded = tuple(single(source, True) for source in categorical)
+        mask = None if exclude is None else _cloud_mask(exclude, layers[0])
+        for layer in (*layers, *coded, *filter(None, [mask])):
+            notes += layer.raster.notes
+            if not layer.raster.grid.crs:
+                notes.append(
+                    f"'{layer.raster.title}' has no CRS: coordinates are taken as they are."
+                )
+            if layer.quality and layer.quality.title:
+                notes.append(
+                    f"'{layer.raster.title}' is read as {layer.quality.title}: cloud, cirrus, "
+                    "shadow and fill are excluded."
+                )
+        chosen, pixel_size = _band_places(first, bands), PixelSize.of(first.grid)
         return cls(tuple(layers), dem is not None, coded, mask, chosen, pixel_size, tuple(notes))
 
     @property
@@ -132,18 +138,74 @@ class Scene:
         )
         return replace(self, layers=tuple(layers))
 
-    def without_fill(self) -> Scene:
-        """The scene with its fill taken as data."""
-        return replace(self, layers=tuple(replace(layer, fill=None) for layer in self.layers))
+    def without_fill(self, chosen: Sequence[bool]) -> Scene:
+        """The scene with the fill of the chosen layers taken as data."""
+        layers = (
+            replace(a, fill=None) if is_data else a for a, is_data in zip(self.layers, chosen)
+        )
+        return replace(self, layers=tuple(layers))
 
-    def fill_notes(self) -> list[str]:
-        """A note for each layer that has fill."""
-        return [layer.fill.note(layer.raster.title) for layer in self.layers if layer.fill]
+    def by_layer(self, values: Array) -> list[Array]:
+        """An array with a row for each band, split into a part for each of the `layers`."""
+        return np.split(values, np.cumsum([len(layer.raster.bands) for layer in self.layers])[:-1])
 
     def tiling(self, depth: int, workers: Workers, written: int = 1) -> Tiling:
         """How to go through the scene, with `depth` floats held and bytes `written` a pixel."""
         read = sum(raster.bytes_per_pixel for raster in self.rasters)
         return Tiling.plan(self.grid.whole, self.rasters[0].striped, read, depth, written, workers)
+
+
+def _aligned(raster: Raster, image: Raster, coded: bool = False) -> AlignedRaster:
+    layer = AlignedRaster.of(raster, image.grid, coded)
+    if layer.same_grid:
+        return layer
+    under = layer.pixels_under()
+    shared = max(
+        under / raster.grid.whole.size, under / max(layer.density, 1e-12) / image.grid.whole.size
+    )
+    if not under or (len(raster.bands) == len(image.bands) > 1 and shared < TILE_OVERLAP):
+        raise UserError(
+            f"Raster '{raster.title}' {'hardly overlaps' if under else 'does not overlap'} "
+            f"'{image.title}'. It covers {raster.grid.describe()}, and '{image.title}' covers "
+            f"{image.grid.describe()}. Check the layer and its CRS. To join neighbouring tiles "
+            "into one image, use 'Prepare imagery' (prepare_imagery)."
+        )
+    return layer
+
+
+def _coarseness(layers: list[AlignedRaster]) -> list[str]:
+    """A note, if the image is much coarser than an extra raster."""
+    finest, image = max(layers, key=lambda layer: layer.density), layers[0].raster
+    note = (
+        f"The map has the pixel size of '{image.title}', which is {finest.density**0.5:.2g} times "
+        f"as coarse as '{finest.raster.title}'. For a finer map, choose that as the image."
+    )
+    return [note] if finest.density > MUCH_FINER else []
+
+
+def _cloud_mask(source: RasterLike, image: AlignedRaster) -> AlignedRaster:
+    raster, quality = read_as_mask(Raster.describe(source))
+    mask = replace(_aligned(raster, image.raster, coded=True), quality=quality)
+    readers = AlignedReader(mask), AlignedReader(image)
+    chips = image.grid.whole.chips(16, 16)
+    shown = excluded = np.int64(0)
+    # Spread out from the start, since a little clear sky ends the search.
+    for at in np.random.default_rng(0).permutation(len(chips)):
+        cloud, bands = (reader.values(chips[at]) for reader in readers)
+        has_data = ~np.isnan(bands).all(axis=0)
+        shown, excluded = (
+            shown + has_data.sum(),
+            excluded + (is_excluded(cloud[0]) & has_data).sum(),
+        )
+        if shown - excluded > (1 - MOSTLY_EXCLUDED) * sum(chip.size for chip in chips):
+            return mask
+    if excluded > MOSTLY_EXCLUDED * shown:
+        raise UserError(
+            f"Cloud mask '{raster.title}' excludes {excluded / shown:.0%} of the image. A mask is "
+            "0 where the sky is clear. A quality band is decoded if its file or band has SCL, "
+            "QA_PIXEL or UDM2 in its name. Check the mask, or choose a clearer scene."
+        )
+    return mask
 
 
 def _band_places(raster: Raster, numbers: Sequence[int]) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array
 from ..features import FeatureSpec, blend_texture
 from ..methods import TrainingSet
+from ..model import TrainingRange
 
 EDGE_SAMPLES = 0.5
 
@@ -16,7 +17,8 @@ class SampleTable:
     """The labelled pixels as numbers. `features` is (features + 1, samples), as `spec` makes them.
 
     Samples of one of the `groups` are near copies. One whose weight is 0 is scored, but not
-    trained on. `survey` has the features of pixels from all over the scene, without classes.
+    trained on. `survey` has the features of pixels from all over the scene, if the priors are to
+    be estimated from it.
     """
 
     spec: FeatureSpec
@@ -25,6 +27,7 @@ class SampleTable:
     groups: Array
     weights: Array
     survey: Array
+    training_range: TrainingRange
 
     @property
     def trainable(self) -> Array:

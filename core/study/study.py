@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..arrays import Array, position_hash, ranks_within
+from ..arrays import Array, fair_cap, position_hash, ranks_within
 from ..errors import UserError
 from ..features import FeatureSpec, features_at, survey
 from ..labels import EncodedLabels, LabelledPixels, Labels, Legend, Shapes, training_pixels
 from ..methods import Method, TwoPhaseMLP
-from ..model import ExpectedInputs, Priors
+from ..model import ExpectedInputs, Priors, TrainingRange
 from ..progress import Progress
-from ..scene import Scene, fill_is_labelled, values_at
+from ..scene import Readings, Scene, fill_is_labelled, read_at, read_survey, survey_places
 from ..tiling import Workers
 from ..wording import feature_ids, quoted, skipped
 from .samples import SampleTable
@@ -22,6 +22,7 @@ from .validation_labels import ValidationLabels, set_aside
 MOST_SAMPLES = 150_000
 SAMPLE_VALUES = 12_000_000
 TRAINED_PER_POLYGON = 1000
+RANGE_SAMPLES = 10_000
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class Study:
     """A scene and its labels, checked and read into `samples`, one for each of the `pixels`.
 
     `scene` has only the bands in use, and `legend` only the classes that have pixels.
-    `label_names` names the classes of `shapes`, and `contested` is as BurntLabels has it.
+    `label_names` names the classes of `shapes`. `contested` is (2, pixels): two shapes of
+    different classes on each pixel that was left out for it.
     """
 
     settings: Settings
@@ -88,24 +90,22 @@ class Study:
             notes += more
         _check_classes(pixels, labels, notes)
 
-        scene, fill_is_data, on_fill = _settle_fill(scene, pixels, workers, progress.part(0.3, 0.3))
-        part = progress.part(0.35, 0.55)
-        values, codes, excluded = values_at(scene, pixels.rows, pixels.cols, workers, part)
-        values[:, excluded] = np.nan
-        used, on_bands = _usable_bands(scene, values, labels)
-        valid = ~np.isnan(values[used]).any(axis=0)
-        notes += on_fill + on_bands + _losses(encoded, shapes, pixels, valid)
-        pixels = pixels.subset(valid)
+        found = read_at(scene, pixels.rows, pixels.cols, workers, progress.part(0.3, 0.5))
+        fill_is_data, on_fill = _settle_fill(
+            scene, pixels, found.bands, workers, progress.part(0.5, 0.5)
+        )
+        scene, found.bands[:, found.excluded] = scene.without_fill(fill_is_data), np.nan
+        used, on_bands = _usable_bands(scene, found.bands, labels)
+        found = found._replace(bands=found.bands[used])
+        notes += on_fill + on_bands + _losses(encoded, shapes, pixels, found.valid)
+        pixels, found = pixels.subset(found.valid), found.subset(found.valid)
         _check_classes(pixels, labels, notes)
         present, classes = np.unique(pixels.classes, return_inverse=True)
         pixels = replace(pixels, classes=classes)
 
         inputs = ExpectedInputs.of(scene, used, fill_is_data)
         scene = scene.with_bands([layer.used for layer in inputs.layers])
-        spec = FeatureSpec.fit(
-            scene, values[np.ix_(used, valid)], codes[:, valid], settings.context
-        )
-        samples = _read_samples(spec, scene, pixels, workers, progress.part(0.55, 1))
+        samples = _read_samples(scene, pixels, found, settings, progress.part(0.5, 1))
         return cls(
             *(settings, scene, inputs, legend.subset(present), shapes, legend.names, pixels),
             *(burnt.contested, samples, aside.with_first(present) if aside else None, notes),
@@ -113,29 +113,47 @@ class Study:
 
 
 def _read_samples(
-    spec: FeatureSpec, scene: Scene, pixels: LabelledPixels, workers: Workers, progress: Progress
+    scene: Scene, pixels: LabelledPixels, found: Readings, settings: Settings, progress: Progress
 ) -> SampleTable:
-    features = features_at(spec, scene, pixels.rows, pixels.cols, workers, progress.part(0, 0.6))
+    workers, places = Workers(settings.threads), survey_places(scene.grid.whole, len(found.bands))
+    surveyed = read_survey(scene, places, workers, progress.part(0, 0.2))
+    spec = FeatureSpec.fit(scene, found, surveyed, settings.context)
+    features = features_at(spec, scene, pixels.rows, pixels.cols, workers, progress.part(0.2, 0.8))
     # Mirrored, or it would favour the same pixels as the sampling of large polygons did.
     ranks = ranks_within(pixels.groups, position_hash(pixels.cols, pixels.rows))
     weights = (ranks < TRAINED_PER_POLYGON) * 1.0
-    surveyed = survey(spec, scene, workers, progress.part(0.6, 1))
-    return SampleTable(spec, features, pixels.classes, pixels.groups, weights, surveyed)
+    everywhere = (
+        survey(spec, scene, workers, progress.part(0.8, 1))
+        if settings.priors is Priors.ESTIMATED
+        else features[:, :0]
+    )
+    # A rare class may be only under the labels.
+    some = found.subset(ranks < fair_cap(np.bincount(pixels.groups), RANGE_SAMPLES))
+    bands, codes = np.hstack([surveyed.bands, some.bands]), np.hstack([surveyed.codes, some.codes])
+    known = TrainingRange.fit(spec.scaling.apply(bands), codes)
+    return SampleTable(spec, features, pixels.classes, pixels.groups, weights, everywhere, known)
 
 
 def _settle_fill(
-    scene: Scene, pixels: LabelledPixels, workers: Workers, progress: Progress
-) -> tuple[Scene, bool, list[str]]:
-    """The scene to train on, whether the labels show its fill to be data, and notes."""
-    if scene.fill_notes():
-        with_fill, without = (
-            np.isnan(values_at(each, pixels.rows, pixels.cols, workers, progress)[0])
-            for each in (scene, scene.without_fill())
-        )
-        if fill_is_labelled((with_fill & ~without).any(axis=0), pixels.classes, pixels.groups):
-            note = "The corners look like fill, but are classified: labels lie on that value."
-            return scene.without_fill(), True, [note]
-    return scene, False, scene.fill_notes()
+    scene: Scene, pixels: LabelledPixels, values: Array, workers: Workers, progress: Progress
+) -> tuple[list[bool], list[str]]:
+    """Whether the labels show each layer's fill to be data, and notes. `values` then get it."""
+    is_data, notes = [False] * len(scene.layers), []
+    if any(
+        a.fill and np.isnan(own).all(axis=0).any()
+        for a, own in zip(scene.layers, scene.by_layer(values))
+    ):
+        plain = scene.without_fill([True] * len(scene.layers))
+        stored = scene.by_layer(read_at(plain, pixels.rows, pixels.cols, workers, progress).bands)
+        for at, own in enumerate(scene.by_layer(values)):
+            on_fill = (np.isnan(own) & ~np.isnan(stored[at])).any(axis=0)
+            if fill_is_labelled(on_fill, pixels.classes, pixels.groups):
+                is_data[at], own[:] = True, stored[at]
+                notes.append(
+                    f"Parts of '{scene.layers[at].raster.title}' look like fill, but are "
+                    "classified: most of one class's labels lie on them."
+                )
+    return is_data, notes
 
 
 def _check_classes(pixels: LabelledPixels, labels: Labels, notes: list[str]) -> None:
@@ -151,7 +169,8 @@ def _usable_bands(scene: Scene, values: Array, labels: Labels) -> tuple[Array, l
     wanted = np.ones(len(values), bool)
     wanted[: len(scene.layers[0].raster.bands)] = False
     wanted[list(scene.chosen_bands)] = True
-    missing = np.isnan(values)
+    bad = wanted & [band.bad for layer in scene.layers for band in layer.raster.bands]
+    wanted, missing = wanted & ~bad, np.isnan(values)
     empty = wanted & missing.all(axis=1)
 
     def varies(values: Array) -> Array:
@@ -162,10 +181,14 @@ def _usable_bands(scene: Scene, values: Array, labels: Labels) -> tuple[Array, l
     if (complete := ~missing[used].any(axis=0)).any():
         used &= varies(values[:, complete])
     notes = []
-    for bands, reason in ((empty, "missing"), (wanted & ~used & ~empty, "constant")):
+    for bands, reason in (
+        (bad, "on the file's list of bad bands"),
+        (empty, "missing under all the labels"),
+        (wanted & ~used & ~empty, "constant under all the labels"),
+    ):
         if bands.any():
             titles = quoted(np.array(scene.band_titles)[bands])
-            notes.append(f"Left out {titles}: {reason} under all the labels.")
+            notes.append(f"Left out {titles}: {reason}.")
     if not used[: len(used) - scene.has_dem].any():
         raise UserError(
             f"No band of '{scene.title}' varies under the features of '{labels.title}': they lie "

@@ -8,11 +8,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..methods import History, Method
-from ..model import Calibration, Model, Predictor, Smoothing, TrainingRange
+from ..model import Calibration, Model, Predictor, Smoothing
 from ..progress import SILENT, Progress
 from ..study import SampleTable, Study
-
-RANGE_SAMPLES = 20_000
 
 
 def fit_predictor(
@@ -42,8 +40,7 @@ def fit_model(
     predictor = replace(predictor, calibration=calibration).with_priors(
         settings.priors, samples.survey
     )
-    labelled = samples.features[: spec.bands, :: len(samples.classes) // RANGE_SAMPLES + 1]
-    known = TrainingRange.fit(samples.survey[: spec.bands], labelled)
+    known = samples.training_range
     return Model(
         method.key, study.legend, study.inputs, spec, predictor, settings.priors, known
     ), history

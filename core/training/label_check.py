@@ -78,9 +78,9 @@ def check_labels(study: Study, progress: Progress) -> LabelCheck:
         for at in np.flatnonzero(sizes)
     }
     verdicts |= _contradicted(study)
-    spectral = slice(study.scene.spectral_bands)
+    spec, spectral = study.samples.spec, slice(study.scene.spectral_bands)
     members = [study.samples.features[:, pixels.classes == index] for index in range(len(names))]
-    values = [study.samples.spec.band_values(own)[spectral] for own in members]
+    values = [spec.scaling.undo(own[: spec.bands])[spectral] for own in members]
     return LabelCheck(
         study,
         verdicts,

@@ -33,7 +33,8 @@ def test_a_masked_run_equals_the_full_map_inside_the_mask(farm, clean):
         [(box(GRID, *place), {"id": 1}) for place in ((490, 500, 40, 20), (3, 20, 6, 20))]
     )
     full, masked = (
-        farm.predict(clean["MODEL"], INPUT=image, MASK=each).codes for each in (None, mask)
+        farm.predict(clean["MODEL"], INPUT=image, MASK=each, UNFAMILIAR=1).codes
+        for each in (None, mask)
     )
     assert (masked == full * inside).all() and full.all()
 
@@ -53,21 +54,6 @@ def test_other_bands_or_a_missing_layer_are_refused_with_what_is_expected(farm, 
     model = run("train", **farm.job(DEM=farm.image, METHOD=1))["MODEL"]
     with pytest.raises(QgsProcessingException, match=r"expects .*a DEM\. It was given"):
         farm.predict(model)
-
-
-@pytest.mark.parametrize(
-    ("scale", "offset", "named"),
-    [
-        (1, [0, 0, 0, 4000], r"band 4 (nir)'."),
-        (1, [1000] * 4, "band 1 (blue)"),
-        (1e-4, [0] * 4, "band 2"),
-    ],
-)
-def test_shifted_values_get_a_warning_that_names_the_bands(farm, clean, scale, offset, named):
-    values = tidy.values() * scale + np.reshape(offset, (4, 1, 1))
-    outcome = farm.predict(clean["MODEL"], INPUT=farm.raster(values, names=BANDS))
-    assert outcome["UNFAMILIAR_SHARE"] > 0.5 and named in outcome["log"]
-    assert f"{outcome['UNFAMILIAR_SHARE']:.0%} of the pixels are unlike" in outcome["log"]
 
 
 def test_another_pixel_size_gets_a_warning_only_with_context(farm, clean):

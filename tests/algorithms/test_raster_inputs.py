@@ -12,6 +12,9 @@ from qgis.core import (
     QgsRasterRange,
 )
 
+from neural_landcover.core.progress import SILENT
+from neural_landcover.core.scene import Scene, read_at
+from neural_landcover.core.tiling import Workers
 from tests import farm as tidy
 from tests.farm import GRID, TRUTH
 from tests.files import read_raster, read_vector, wkt_of, write_raster
@@ -166,26 +169,6 @@ def test_near_infrared_tagged_as_alpha_is_a_band(farm):
 
 
 ROWS, COLS = np.indices(TRUTH.shape)
-BORDER = (ROWS + COLS < 17) | (ROWS + COLS > 140)
-
-
-@pytest.mark.parametrize("files", [1, 4])
-def test_an_undeclared_fill_border_is_nodata(farm, files):
-    first, *others = (farm.raster(part) for part in np.split(tidy.values() * ~BORDER, files))
-    outcome = farm.classify(INPUT=first, EXTRA_RASTERS=others, MODEL=farm.path(".json"))
-    assert ((outcome.codes == 0) == BORDER).all() and outcome.notes("border that is 0")
-    assert (
-        farm.predict(outcome["MODEL"], INPUT=first, EXTRA_RASTERS=others).codes == outcome.codes
-    ).all()
-
-
-@pytest.mark.parametrize(
-    "black", [HOLE | (ROWS + COLS == 0), TRUTH == 2], ids=["shadow", "labelled"]
-)
-def test_black_that_is_no_border_is_classified(farm, black):
-    image = farm.raster(tidy.values() * ~black)
-    outcome = farm.classify(INPUT=image, MODEL=farm.path(".json"))
-    assert outcome.codes.all() and farm.predict(outcome["MODEL"], INPUT=image).codes.all()
 
 
 @pytest.mark.parametrize("reason", ["constant", "missing"])
@@ -260,6 +243,9 @@ def test_any_grid_is_honoured_and_areas_are_true(farm, clean, epsg, transform, h
 def test_bands_in_files_on_other_grids_are_aligned(farm, clean):
     blue, green, red, infrared = tidy.values()
     x, _, _, y, _, _ = GRID.transform
+    # It cancels in each pixel's mean, and drowns the band in any one fine pixel.
+    grain = np.random.default_rng(0).normal(0, 3000, (tidy.HEIGHT, 5, tidy.WIDTH, 5))
+    grain = (grain - grain.mean(axis=(1, 3), keepdims=True)).reshape(5 * tidy.HEIGHT, -1)
     finer = replace(GRID, transform=(x, 2, 0, y, 0, -2))
     warped = farm.path(".tif")
     gdal.Warp(
@@ -270,11 +256,16 @@ def test_bands_in_files_on_other_grids_are_aligned(farm, clean):
         height=500,
     )
     extra = [
-        farm.raster(green.repeat(5, axis=0).repeat(5, axis=1), finer),
+        farm.raster(np.kron(green, np.ones((5, 5))) + grain, finer),
         farm.raster(np.pad(red, 7), GRID.part(GRID.whole.grown(7))),
         warped,
     ]
-    farm.classify(INPUT=farm.raster(blue), EXTRA_RASTERS=extra).assert_same(clean)
+    outcome = farm.classify(INPUT=farm.raster(blue), EXTRA_RASTERS=extra)
+    outcome.assert_same(clean)
+    assert outcome.notes("as coarse as", "For a finer map")
+    scene = Scene.open(farm.raster(blue), extra=extra)
+    read = read_at(scene, *np.indices(TRUTH.shape).reshape(2, -1), Workers(1), SILENT).bands
+    np.testing.assert_allclose(read[1], green.ravel(), atol=1e-6)
 
 
 def web_map(_):
@@ -320,22 +311,6 @@ def test_a_side_layer_from_elsewhere_and_an_unknown_band_are_refused(farm):
         farm.classify(DEM=farm.raster(TRUTH * 1.0, replace(GRID, crs=wkt_of(32634))))
     with pytest.raises(QgsProcessingException, match="no band 9"):
         farm.classify(BANDS=[1, 9])
-
-
-@pytest.mark.parametrize("files", [1, 4])
-def test_a_zero_in_one_band_is_no_fill_even_if_only_that_band_is_used(farm, files):
-    values = tidy.values() * ~BORDER
-    values[3, HOLE] = 0
-    first, *others = (farm.raster(part) for part in np.split(values, files))
-    outcome = farm.classify(
-        INPUT=first, EXTRA_RASTERS=others, BANDS=[4] if files == 1 else None, METHOD=1
-    )
-    assert ((outcome.codes == 0) == BORDER).all()
-
-
-def test_side_layers_with_zeros_in_their_corners_are_no_fill(farm):
-    cover = [farm.raster((TRUTH == 1) * np.uint8(level)) for level in (60, 90)]
-    assert farm.classify(EXTRA_RASTERS=cover, METHOD=1).codes.all()
 
 
 def test_a_virtual_raster_of_raw_numbers_is_read(farm, clean):

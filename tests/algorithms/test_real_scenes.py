@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from osgeo import gdal
+from qgis.core import QgsProcessingException
 
 from tests.benchmarks.accuracy import mislabel_and_check, product_scores
 from tests.benchmarks.scenes import burn_field
@@ -24,7 +25,9 @@ def test_each_method_gets_97_in_100_of_the_amazons_unseen_fold(data, tmp_path, m
 def test_the_defaults_meet_their_figures_on_the_six_scenes(data, tmp_path):
     scores = np.array([product_scores(scene, tmp_path) for scene in SCENES])
     error, macro_f1, excess, calibration_error, _ = scores.mean(axis=0)
-    assert error <= 0.072 and macro_f1 >= 0.8 and excess <= 0.02 and calibration_error < 0.05
+    assert (
+        error <= 0.072 and macro_f1 >= 0.8 and -0.12 <= excess <= 0.02 and calibration_error < 0.05
+    )
     errors, among_the_least_sure = scores[:, [0, 4]].T
     assert (among_the_least_sure >= 2 * errors).all()
 
@@ -54,21 +57,31 @@ def test_slovenia_as_published(data):
     assert "no value in field 'LULC_NAME'" in results["log"] and results["OVERALL_ACCURACY"] > 0.75
 
 
-def test_a_model_warns_on_cloud_and_shifted_values_and_not_on_its_own_scene(data, tmp_path):
-    folder, shifted = data / "slovenia-sentinel2", tmp_path / "shifted.tif"
-    model, highest = run("train", **job(folder))["MODEL"], read_raster(folder / "image.tif").max()
-    offset = 1000 if highest > 10 else 0.1
-    gdal.Translate(
-        str(shifted), str(folder / "image.tif"), scaleParams=[[0, 1, offset, 1 + offset]]
-    )
-    for image, warns in (
-        (folder / "image.tif", False),
-        (folder / "cloudy.tif", True),
-        (shifted, True),
-    ):
-        results = run("predict", INPUT=image, MODEL=model)
-        assert ("unlike the training scene" in results["log"]) == warns
-        assert results["UNFAMILIAR_SHARE"] > 0.5 if warns else results["UNFAMILIAR_SHARE"] < 0.02
+def crop(source, path, *window):
+    gdal.Translate(str(path), str(source), srcWin=window)
+    return path
+
+
+def test_a_model_refuses_cloud_and_another_season(data, tmp_path):
+    folder = data / "slovenia-sentinel2"
+    model = run("train", **job(folder))["MODEL"]
+    for name in ("cloudy.tif", "other-date.tif"):
+        image = crop(folder / name, tmp_path / name, 0, 0, 70, 101)
+        with pytest.raises(QgsProcessingException, match="unlike the training scene"):
+            run("predict", INPUT=image, MODEL=model)
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_a_model_maps_all_of_any_crop_of_its_scene(data, tmp_path, scene):
+    folder, rng = data / scene, np.random.default_rng(0)
+    model = run("train", **job(folder, CONTEXT=1))["MODEL"]
+    whole = read_raster(run("predict", INPUT=folder / "image.tif", MODEL=model)["OUTPUT"])
+    for at in range(5):
+        height, width = (int(rng.integers(30, side // 2)) for side in whole.shape)
+        row, col = (int(rng.integers(side // 2)) for side in whole.shape)
+        image = crop(folder / "image.tif", tmp_path / f"{at}.tif", col, row, width, height)
+        part = read_raster(run("predict", INPUT=image, MODEL=model)["OUTPUT"])
+        assert np.mean(part == whole[row : row + height, col : col + width]) > 0.999
 
 
 @pytest.mark.parametrize("scene", SCENES[:2])

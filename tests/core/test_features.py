@@ -5,7 +5,7 @@ from scipy import ndimage
 
 from neural_landcover.core.features import FeatureSpec, Texture, blend_texture
 from neural_landcover.core.grid import Grid
-from neural_landcover.core.scene import Scene, SceneReader
+from neural_landcover.core.scene import Readings, Scene, SceneReader
 from tests import farm as tidy
 from tests.files import wkt_of
 
@@ -13,7 +13,8 @@ from tests.files import wkt_of
 def features_of(scene, context=False, codes=np.empty((0, 0))):
     """(features, rows, cols), with bands left as they are."""
     bands = len(scene.band_titles)
-    spec = FeatureSpec.fit(scene, np.tile([-1.0, 1.0], (bands, 1)), codes, context)
+    found = Readings(np.tile([-1.0, 1.0], (bands, 1)), codes, np.zeros(2, bool))
+    spec = FeatureSpec.fit(scene, found, found, context)
     return spec.compute(SceneReader(scene), scene.grid.whole.grown(2)).layers[:, 2:-2, 2:-2]
 
 
@@ -99,11 +100,3 @@ def test_categories_are_not_interpolated_and_an_unseen_one_is_unknown(farm):
     )
     assert (layers[4, :, :30] == 1).all() and (layers[5, :, 30:60] == 1).all()
     assert (layers[4, :, 60:] == 0.75).all() and (layers[5, :, 60:] == 0.25).all()
-
-
-def test_a_finer_categorical_raster_is_not_read_from_averaged_overviews(farm):
-    fine = Grid(900, 600, (500_000, 1, 0, 5_000_000, 0, -1), tidy.GRID.crs)
-    codes = np.random.default_rng(0).choice(np.uint8([10, 50]), (600, 900))
-    soil = farm.raster(codes, fine, edit=lambda dataset: dataset.BuildOverviews("AVERAGE", [2, 4]))
-    scene = Scene.open(farm.image, categorical=[soil])
-    assert np.unique(SceneReader(scene).categories(scene.grid.whole, 0)).tolist() == [10, 50]

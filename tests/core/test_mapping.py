@@ -55,6 +55,8 @@ def test_any_thread_count_gives_the_same_map(landscape, tmp_path, threads):
 @pytest.mark.parametrize("side", [128, 2048])
 def test_another_window_size_leaves_no_seams(landscape, tmp_path, monkeypatch, side):
     monkeypatch.setattr(tiling, "WINDOW_SIDE", side)
+    monkeypatch.setattr(tiling, "WINDOW_VALUES", 10**10)
+    assert landscape[0].tiling(100, Workers()).window == (side, side)
     assert np.mean(remapped(landscape, tmp_path / "map.tif") == landscape[2]) >= 0.9999
 
 

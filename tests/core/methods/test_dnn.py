@@ -1,7 +1,12 @@
 import numpy as np
 
 from neural_landcover.core.methods import DiscriminantNetwork, TrainingSet
-from neural_landcover.core.methods.dnn_nodes import Region, design_network, remove_unneeded
+from neural_landcover.core.methods.dnn_nodes import (
+    Region,
+    _candidates,
+    design_network,
+    remove_unneeded,
+)
 
 
 def papers_example(rng, size=300):
@@ -36,10 +41,13 @@ def test_the_output_logic_classifies_new_samples_of_the_example():
 
 
 def test_a_class_wider_than_the_rest_is_found():
+    """The other class offers the same direction, so the wide class's own candidate is checked."""
     rng = np.random.default_rng(0)
-    classes = np.repeat([0, 1], 500)
+    classes = np.repeat([0, 1], [600, 400])
     values = rng.normal(size=(3, 1000))
     values[1, classes == 0] *= 12
+    kinds, directions = _candidates(values, classes)
+    assert abs(directions[kinds.index("principal-component"), 1]) > 0.98
     network, _ = design_network(values, classes, 0.02, 1, [np.arange(3)])
     assert abs(network.direction[1]) > 0.98 and len(network.thresholds) == 2
 

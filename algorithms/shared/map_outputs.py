@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...core.labels import Shapes
-from ...core.mapping import Mapped, map_scene, place_mask
+from ...core.mapping import Mapped, Unfamiliar, map_scene, place_mask
 from ...core.model import Model
 from ...core.progress import Progress
 from ...core.scene import Scene
@@ -44,9 +44,14 @@ def read_mask(run: AlgorithmRun, scene: Scene) -> Shapes | None:
 
 
 def write_map(
-    outputs: Outputs, model: Model, scene: Scene, mask: Shapes | None, progress: Progress
+    outputs: Outputs,
+    model: Model,
+    scene: Scene,
+    mask: Shapes | None,
+    unfamiliar: Unfamiliar,
+    progress: Progress,
 ) -> Mapped:
-    """Map the scene into the raster outputs that were asked for."""
+    """Map the scene into the raster outputs that were asked for. `map_scene` stages their paths."""
     run = outputs.run
     return map_scene(
         model,
@@ -57,6 +62,7 @@ def write_map(
         mask=mask,
         priors=parameters.read_priors(run),
         min_confidence=parameters.read_min_confidence(run),
+        unfamiliar=unfamiliar,
         workers=run.workers,
         progress=progress,
         staging=outputs.staging,
