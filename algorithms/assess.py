@@ -9,7 +9,9 @@ from .shared.parameter_types import Made, Parameter, field, raster, table_output
 from .shared.provenance import provenance_of
 from .shared.run import AlgorithmRun
 
-COLUMNS = {"code": int, "name": str, "area_ha": float, "ci95_ha": float}
+COLUMNS = {"code": int, "name": str} | dict.fromkeys(
+    ("area_ha", "ci95_ha", "low_ha", "high_ha", "mapped_ha"), float
+)
 
 
 class Assess(Algorithm):
@@ -29,7 +31,7 @@ class Assess(Algorithm):
 
     def define(self) -> list[Parameter]:
         truth = "The true classes, not used in training."
-        areas = "In hectares, with the half-width of the 95% interval."
+        areas = "In hectares. The 95% interval runs from low_ha to high_ha."
         return [
             raster("INPUT", "Class map", "One band of class codes, from any classifier."),
             vector("REFERENCE", "Reference points or polygons", truth),
@@ -46,7 +48,8 @@ class Assess(Algorithm):
             run.warn(assessment.notes)
             run.progress.say(f"{assessment_result(assessment)} {assessment.design}")
             legend = assessment.counts.legend
-            areas = ([plain_number(value) for value in column] for column in assessment.hectares.T)
+            columns = (*assessment.hectares.T, assessment.mapped_hectares)
+            areas = (map(plain_number, column) for column in columns)
             outputs.write_table("AREAS", COLUMNS.items(), zip(legend.codes, legend.names, *areas))
             outputs.write_text("REPORT", assessment_report(assessment, provenance_of(run)))
         return training_results.numbers(assessment.confusion)

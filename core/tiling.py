@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, position_keys
 from .grid import Window
 from .progress import Progress
 
@@ -134,6 +134,6 @@ class Tiling:
 
 def by_cell(rows: Array, cols: Array, height: int, width: int) -> list[Array]:
     """The indices of the pixels in each cell that has any."""
-    cells = (rows // height << 32) + cols // width
+    cells = position_keys(rows // height, cols // width)
     order = np.argsort(cells, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(cells[order])) + 1) if len(order) else []

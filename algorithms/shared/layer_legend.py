@@ -1,11 +1,17 @@
-"""The names and colours that a layer's style gives its values."""
+"""The names and colours that a layer's style and form give its values."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Any
 
-from qgis.core import NULL, QgsCategorizedSymbolRenderer, QgsMapLayer, QgsPalettedRasterRenderer
+from qgis.core import (
+    NULL,
+    QgsCategorizedSymbolRenderer,
+    QgsMapLayer,
+    QgsPalettedRasterRenderer,
+    QgsVectorLayer,
+)
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...core.labels import Value
@@ -22,15 +28,45 @@ def plain_value(attribute: Any) -> Value:
 
 @dataclass(frozen=True)
 class LayerLegend:
-    """A label and a colour for each value, of the field `styled_by` or of the band."""
+    """A label and a colour for each value, of the field `styled_by` or of the band.
+
+    `value_maps` pairs values with their descriptions, for each field that has a drop-down.
+    """
 
     styled_by: str
     styles: dict[Value, tuple[str, str]]
+    value_maps: dict[str, list[tuple[Value, str]]]
 
     @classmethod
     def of(cls, layer: QgsMapLayer) -> LayerLegend:
         """The legend that a layer shows. Only the main thread may take it."""
-        return cls(*_styles(layer))
+        return cls(*_styles(layer), _value_maps(layer))
+
+    def colours(self, field: str) -> list[tuple[Value, str]]:
+        """The values of a field with their colours."""
+        return [(value, colour) for value, (_, colour) in self._styles_of(field).items()]
+
+    def names(self, field: str) -> list[tuple[Value, str]]:
+        """The values of a field with their labels in the style, and then in its value map."""
+        labels = [(value, label) for value, (label, _) in self._styles_of(field).items()]
+        return labels + self.value_maps.get(field.lower(), [])
+
+    def _styles_of(self, field: str) -> dict[Value, tuple[str, str]]:
+        return self.styles if self.styled_by.lower() == field.lower() else {}
+
+
+def _value_maps(layer: QgsMapLayer) -> dict[str, list[tuple[Value, str]]]:
+    maps = {}
+    for field in layer.fields() if isinstance(layer, QgsVectorLayer) else ():
+        if (widget := field.editorWidgetSetup()).type() == "ValueMap":
+            # QGIS keeps a list of one-entry maps, or else a single map.
+            entries = widget.config().get("map") or []
+            maps[field.name().lower()] = [
+                (plain_value(value), name)
+                for entry in (entries if isinstance(entries, list) else [entries])
+                for name, value in entry.items()
+            ]
+    return maps
 
 
 def _styles(layer: QgsMapLayer) -> tuple[str, dict[Value, tuple[str, str]]]:

@@ -106,11 +106,10 @@ def labels(run: AlgorithmRun, name: str, field: str = "", name_field: str = "") 
     extent = describe_extent(
         box.xMinimum(), box.xMaximum(), box.yMinimum(), box.yMaximum(), crs_name
     )
-    styled = [
-        each.legend for each in run.layers[name] if each.legend.styled_by.lower() == field.lower()
-    ]
-    colours = tuple((v, colour) for layer in styled for v, (_, colour) in layer.styles.items())
-    return Labels(title, field, features, extent, crs.isValid(), colours)
+    legends = [layer.legend for layer in run.layers[name]]
+    colours = tuple(pair for legend in legends for pair in legend.colours(field))
+    names = tuple(pair for legend in legends for pair in legend.names(field))
+    return Labels(title, field, features, extent, crs.isValid(), colours, names)
 
 
 def _wkb(geometry: QgsGeometry, transform: QgsCoordinateTransform) -> bytes | None:

@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QCoreApplication
 
 SourceType = core.QgsProcessing.SourceType
 POLYGONS = [SourceType.TypeVectorPolygon]
-POLYGONS_OR_POINTS = [*POLYGONS, SourceType.TypeVectorPoint]
+ANY_SHAPES = [*POLYGONS, SourceType.TypeVectorLine, SourceType.TypeVectorPoint]
 HTML, JSON = "HTML files (*.html)", "JSON files (*.json)"
 
 
@@ -83,7 +83,7 @@ rasters = partial(
     layerType=SourceType.TypeRaster,
     optional=True,
 )
-vector = partial(define, core.QgsProcessingParameterFeatureSource, types=POLYGONS_OR_POINTS)
+vector = partial(define, core.QgsProcessingParameterFeatureSource, types=ANY_SHAPES)
 raster_output = partial(output, core.QgsProcessingParameterRasterDestination)
 layer_output = partial(output, core.QgsProcessingParameterFeatureSink)
 table_output = partial(layer_output, type=SourceType.TypeVector)

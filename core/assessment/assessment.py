@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
 from ..errors import UserError
-from ..labels import Labels, Shapes, match_labels, reference_pixels
+from ..labels import Labels, Shapes, reference_pixels
 from ..progress import SILENT, Progress
 from .class_map import ClassMap
 from .confusion import Accuracy, Confusion
 from .design import SampleDesign
 from .estimates import Estimates, estimate
+from .pairing import Pairing, pairings
+from .points import Points
 
 MOST_PIXELS = 2_000_000
 
@@ -28,6 +30,7 @@ class Assessment:
     """A map's accuracy and areas.
 
     `counts` is the sample as it is. `estimates` weights it by area, where that is valid.
+    `design` says how it was drawn, and `is_random` whether it is known to be a probability sample.
     """
 
     map_title: str
@@ -35,6 +38,7 @@ class Assessment:
     mapped_hectares: Array
     estimates: Estimates | None
     design: str
+    is_random: bool
     notes: list[str]
 
     @property
@@ -44,46 +48,75 @@ class Assessment:
 
     @property
     def hectares(self) -> Array:
-        """(classes, 2): each area, and the half-width of its interval or NaN."""
+        """(classes, 4): each area with its intervals, as in Estimates, or with NaN."""
         if self.estimates:
             return self.estimates.hectares
-        return np.column_stack([self.mapped_hectares, self.mapped_hectares * np.nan])
+        return np.outer(self.mapped_hectares, [1, np.nan, np.nan, np.nan])
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """The reference's pixels. `strata` is the map's own class at each, and `mapped` and `reference`
+    are classes of the pairing. `points` is None for polygons.
+    """
+
+    pairing: Pairing
+    points: Points | None
+    strata: Array
+    mapped: Array
+    reference: Array
+    groups: Array
+    notes: list[str]
 
 
 def assess(class_map: ClassMap, labels: Labels, progress: Progress = SILENT) -> Assessment:
     """The accuracy and areas of a map, from reference points or polygons."""
-    title = class_map.raster.title
-    matched = match_labels(labels, class_map.legend)
-    shapes = Shapes.place(labels, matched.classes, class_map.raster.grid, title)
-    notes = [*class_map.notes, *matched.notes, *shapes.notes]
-    are_points = shapes.is_point.all()
-    if are_points:  # each counts, also where two share a pixel
-        (rows, cols), reference = shapes.boxes[:, :2].T, shapes.classes
-        groups = np.arange(len(rows))
-    else:
-        labelled = reference_pixels(shapes, MOST_PIXELS, progress.part(0, 0.5))
-        pixels = labelled.pixels
-        rows, cols, reference, groups = pixels.rows, pixels.cols, pixels.classes, pixels.groups
-        notes += labelled.notes
-    mapped = class_map.classes_at(rows, cols, progress.part(0.5, 1))
-    if not (mapped >= 0).any():
+    title, fitting = class_map.raster.title, pairings(class_map, labels)
+    samples = (
+        _sample(class_map, pairing, progress.part(at / len(fitting), (at + 1) / len(fitting)))
+        for at, pairing in enumerate(fitting)
+    )
+    # Where two columns hold the same codes in another order, only the places can tell which fits.
+    sample = max(samples, key=lambda each: np.count_nonzero(each.mapped == each.reference))
+    notes = [*class_map.notes, *sample.notes]
+    if not (sample.mapped >= 0).any():
         raise UserError(
             f"No feature of '{labels.title}' labels a classified pixel of '{title}'. Check that "
             f"they belong together. {' '.join(notes)}"
         )
 
-    hectares = np.pad(class_map.hectares, (0, len(matched.legend) - len(class_map.legend)))
-    kept = np.union1d(np.flatnonzero(hectares), reference)
-    legend, hectares = matched.legend.subset(kept), hectares[kept]
-    mapped = np.where(mapped < 0, mapped, np.searchsorted(kept, mapped))
-    reference = np.searchsorted(kept, reference)
-    counts = Accuracy.measure(legend, mapped, reference, groups)
-    if not are_points:
-        return Assessment(title, counts, hectares, None, POLYGONS, notes)
-    points = [labels.records[index] for index in shapes.records]
-    pixel_hectares = class_map.hectares.sum() / class_map.pixels.sum()
-    design = SampleDesign.of(points, labels, mapped, legend, hectares, pixel_hectares)
-    estimates = estimate(
-        mapped, reference, design.strata, design.weights, len(legend), design.hectares
-    )
-    return Assessment(title, counts, hectares, estimates, design.basis, notes + design.notes)
+    legend = sample.pairing.reference.legend
+    hectares = np.bincount(sample.pairing.map_classes, class_map.hectares, len(legend))
+    kept = np.union1d(np.flatnonzero(hectares), sample.reference)
+    legend, hectares = legend.subset(kept), hectares[kept]
+    mapped = np.where(sample.mapped < 0, sample.mapped, np.searchsorted(kept, sample.mapped))
+    reference = np.searchsorted(kept, sample.reference)
+    counts = Accuracy.measure(legend, mapped, reference, sample.groups)
+    if sample.points is None:
+        return Assessment(title, counts, hectares, None, POLYGONS, False, notes)
+    design = SampleDesign.of(sample.points, sample.strata, class_map)
+    measured = hectares.sum() - design.unmeasured
+    estimates = estimate(mapped, reference, design.strata, design.weights, len(legend), measured)
+    estimates = estimates.with_unseen(design.unseen)
+    # A stratum with no point could be of any class.
+    widened = estimates.hectares + np.array([0, 0, 0, design.unmeasured])
+    estimates = replace(estimates, hectares=widened)
+    notes += design.notes
+    return Assessment(title, counts, hectares, estimates, design.basis, design.is_random, notes)
+
+
+def _sample(class_map: ClassMap, pairing: Pairing, progress: Progress) -> _Sample:
+    matched, raster = pairing.reference, class_map.raster
+    shapes = Shapes.place(matched.labels, matched.classes, raster.grid, raster.title)
+    points = Points.of(shapes, matched.classes) if shapes.is_point.all() else None
+    if points:
+        rows, cols, reference = points.rows, points.cols, points.classes
+        groups, notes = np.arange(len(rows)), points.notes
+    else:
+        labelled = reference_pixels(shapes, MOST_PIXELS, progress.part(0, 0.5))
+        pixels, notes = labelled.pixels, labelled.notes
+        rows, cols, reference, groups = pixels.rows, pixels.cols, pixels.classes, pixels.groups
+    strata = class_map.classes_at(rows, cols, progress.part(0.5, 1))
+    mapped = np.where(strata < 0, strata, pairing.map_classes[strata.clip(0)])
+    notes = [*matched.notes, *shapes.notes, *notes]
+    return _Sample(pairing, points, strata, mapped, reference, groups, notes)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from osgeo import gdal
@@ -12,23 +12,37 @@ from osgeo import gdal
 from ..arrays import Array
 from ..errors import UserError
 from ..grid import Window
-from ..labels import LARGEST_CODE, MOST_CLASSES, Legend, clean_name, colours_for
+from ..labels import LARGEST_CODE, MOST_CLASSES, Legend
 from ..progress import Progress
 from ..scene import PixelSize, Raster, RasterLike, tally
 from ..tiling import Tiling, Visit, Workers
 from .confusion import NODATA, UNCLASSIFIED
+from .map_legend import Columns, MapNames, Style
 
-Style = Mapping[int, tuple[str, str]]
-
-NOT_CLASSES = ("unclassified", "nodata", "no data")
 NO_CODE = np.iinfo(np.int64).min
+FILLS = (0, 255, 65535, -128, -9999, -32768)
+PROBES = 2**17
+
+
+class _Survey(NamedTuple):
+    """One window's codes with their pixels and hectares, its probes, and its share of the rim."""
+
+    window: Window
+    codes: Array
+    pixels: Array
+    hectares: Array
+    probes: Array
+    probe_hectares: Array
+    rim: Array
 
 
 @dataclass(frozen=True)
 class ClassMap:
     """A class map that has been read through once.
 
-    The legend has each code that is named or present. `pixels` is (windows, classes).
+    The legend has each class that is named or present. `pixels` is (windows, classes). `probes` is
+    (3, pixels): the row, column and class of random pixels, which show where the classes lie.
+    `columns` are the attribute table's. `not_classes` are the values that stand for no class.
     """
 
     raster: Raster
@@ -39,12 +53,16 @@ class ClassMap:
     pixels: Array
     hectares: Array
     notes: list[str]
+    probes: Array
+    probe_hectares: Array
+    columns: Columns
+    not_classes: tuple[float, ...]
 
     @classmethod
     def survey(
         cls, source: RasterLike, style: Style, workers: Workers, progress: Progress
     ) -> ClassMap:
-        """The map in a raster. `style` gives names and colours by code, where the file has none."""
+        """The map in a raster. `style` gives names and colours by code, which beat the file's."""
         raster = Raster.describe(source)
         if len(raster.bands) > 1:
             raise UserError(
@@ -54,24 +72,39 @@ class ClassMap:
         pixel_size, read = PixelSize.of(raster.grid), raster.bytes_per_pixel
         tiling = Tiling.plan(raster.grid.whole, raster.striped, read, 8, 1, workers)
 
-        def count(block: list[Window]) -> list[tuple[Window, Array, Array, Array]]:
+        def survey_block(block: list[Window]) -> list[_Survey]:
             dataset = raster.source.open()
-            return [(w, *_count(raster, dataset, w, pixel_size)) for w in block]
+            return [_survey(raster, dataset, window, pixel_size) for window in block]
 
-        counts, hectares = {}, Counter[int]()
-        for results in workers.run(count, tiling.blocks(), progress):
-            for window, codes, pixels, areas in results:
-                counts[window] = dict(zip(codes.tolist(), pixels.tolist()))
-                hectares.update(dict(zip(codes.tolist(), areas.tolist())))
+        surveys, hectares = [], dict[int, float]()
+        for results in workers.run(survey_block, tiling.blocks(), progress):
+            surveys += results
+            for each in results:
+                for code, area in zip(each.codes.tolist(), each.hectares.tolist()):
+                    hectares[code] = hectares.get(code, 0) + area
             _check_codes(raster, np.array(list(hectares)))
-        legend = _legend(raster, set(hectares), style)
+        names = MapNames.read(raster, style)
+        legend, notes = names.legend(hectares, raster.title)
         if not hectares.keys() & legend.codes:
             raise UserError(f"Map '{raster.title}' has no classified pixel. Choose another map.")
-        table = np.array([[own.get(code, 0) for code in legend.codes] for own in counts.values()])
-        areas = np.array([hectares[code] for code in legend.codes], float)
-        no_crs = f"'{raster.title}' has no CRS: areas take its units for metres."
-        notes = [] if raster.grid.crs else [no_crs]
-        return cls(raster, pixel_size, tiling, legend, list(counts), table, areas, notes)
+        counts = [Counter(dict(zip(each.codes.tolist(), each.pixels.tolist()))) for each in surveys]
+        table = np.array([[own[code] for code in legend.codes] for own in counts], np.int64)
+        _check_surround(raster, legend, table.sum(axis=0), np.hstack([s.rim for s in surveys]))
+        areas = np.array([hectares.get(code, 0) for code in legend.codes], float)
+        if not raster.grid.crs:
+            notes.append(f"'{raster.title}' has no CRS: areas take its units for metres.")
+        probes = np.hstack([each.probes for each in surveys])
+        on_class = np.isin(probes[2], legend.codes)
+        probes, sizes = (
+            probes[:, on_class],
+            np.hstack([s.probe_hectares for s in surveys])[on_class],
+        )
+        probes[2] = np.searchsorted(legend.codes, probes[2])
+        nodata = [low for low, high in raster.bands[0].nodata if low == high]
+        others = (*nodata, *(hectares.keys() - legend.codes))
+        windows = [each.window for each in surveys]
+        counted = (windows, table, areas, notes, probes, sizes)
+        return cls(raster, pixel_size, tiling, legend, *counted, names.columns, others)
 
     def classes_at(self, rows: Array, cols: Array, progress: Progress) -> Array:
         """Each pixel's index in the legend, or NODATA, or UNCLASSIFIED."""
@@ -94,24 +127,33 @@ class ClassMap:
         return np.where(missing[0], NO_CODE, np.where(missing[0], 0, values[0]).astype(np.int64))
 
 
-def _count(
+def _survey(
     raster: Raster, dataset: gdal.Dataset, window: Window, pixel_size: PixelSize
-) -> tuple[Array, Array, Array]:
-    """The codes in a window, with their pixels and hectares."""
+) -> _Survey:
     [values], missing = raster.read(dataset, window)
     present = values if missing is None else values[~missing[0]]
-    if not present.size:
-        return np.empty(0, int), np.empty(0, int), np.empty(0)
-    if values.dtype == np.uint8 and present.max() < 255:
-        codes, indices = np.arange(int(present.max()) + 1), values
+    if values.dtype == np.uint8 and present.max(initial=0) < 255:
+        codes, indices = np.arange(int(present.max(initial=0)) + 1), values
     else:
-        codes = np.unique(present)
+        codes = np.unique(present) if present.size else np.arange(1)
         _check_codes(raster, codes)
         indices = np.searchsorted(codes, values)
     if missing is not None:
         indices[missing[0]] = len(codes)
-    pixels, areas = tally(indices, len(codes), pixel_size.hectares(window))
-    return codes[pixels > 0].astype(np.int64), pixels[pixels > 0], areas[pixels > 0]
+    hectares = pixel_size.hectares(window)
+    pixels, areas = tally(indices, len(codes), hectares)
+    by_index = np.append(codes.astype(np.int64), NO_CODE)
+
+    whole, rng = raster.grid.whole, np.random.default_rng([window.row, window.col])
+    count = rng.poisson(PROBES * window.size / whole.size)
+    rows, cols = (rng.integers(side, size=count) for side in window.shape)
+    probes = np.array([window.row + rows, window.col + cols, by_index[indices[rows, cols]]])
+    sizes = np.broadcast_to(hectares, window.shape)[rows, cols]
+    sides = (indices[0], indices[-1], indices[:, 0], indices[:, -1])
+    insets = (window.row, whole.bottom - window.bottom, window.col, whole.right - window.right)
+    rim = by_index[np.hstack([side[:0] if inset else side for side, inset in zip(sides, insets)])]
+    found = pixels > 0
+    return _Survey(window, by_index[:-1][found], pixels[found], areas[found], probes, sizes, rim)
 
 
 def _check_codes(raster: Raster, codes: Array) -> None:
@@ -122,39 +164,17 @@ def _check_codes(raster: Raster, codes: Array) -> None:
         )
 
 
-def _legend(raster: Raster, present: set[int], style: Style) -> Legend:
-    dataset = raster.source.open()
-    band = dataset.GetRasterBand(raster.bands[0].number)
-    names = {code: name for code, (name, _) in style.items()}
-    # The table first: asking for it is what makes GDAL read a GeoTIFF's category names.
-    in_table = _attribute_names(band.GetDefaultRAT())
-    stored = [*enumerate(band.GetCategoryNames() or ()), *in_table]
-    names.update({code: name for code, name in stored if name.strip()})
-    names = {code: clean_name(name) for code, name in names.items()}
-    named = {code for code, name in names.items() if name and name != str(code)}
-    codes = sorted(present | named if len(present | named) <= MOST_CLASSES else present)
-    codes = [code for code in codes if names.get(code, "").lower() not in NOT_CLASSES]
-    labels = tuple(names.get(code) or str(code) for code in codes)
-    colours = colours_for(labels, [style[code][1] if code in style else None for code in codes])
-    return Legend(tuple(codes), labels, colours)
-
-
-def _attribute_names(table: gdal.RasterAttributeTable | None) -> list[tuple[int, str]]:
-    if table is None:
-        return []
-    columns = range(table.GetColumnCount())
-    texts = [at for at in columns if table.GetTypeOfCol(at) == gdal.GFT_String]
-    texts.sort(key=lambda at: table.GetUsageOfCol(at) != gdal.GFU_Name)
-    values = [
-        at
-        for at in columns
-        if table.GetUsageOfCol(at) in (gdal.GFU_MinMax, gdal.GFU_Min)
-        or table.GetNameOfCol(at).lower() == "value"
-    ]
-    return [
-        (
-            table.GetValueAsInt(row, values[0]) if values else row,
-            table.GetValueAsString(row, texts[0]),
-        )
-        for row in range(table.GetRowCount() if texts else 0)
-    ]
+def _check_surround(raster: Raster, legend: Legend, pixels: Array, rim: Array) -> None:
+    """Refuse an unnamed value that lies around the map as fill does. A two-valued mask has none."""
+    if np.count_nonzero(pixels) <= 2 and 0 in legend.codes:
+        return
+    for code, name, count in zip(legend.codes, legend.names, pixels):
+        others = 1 - count / raster.grid.whole.size
+        if code in FILLS and name == str(code) and np.mean(rim != code) < others / 2:
+            raise UserError(
+                f"The value {code} lies all around map '{raster.title}' and has no name, so it may "
+                "be fill or a class, such as the sea. If it is fill, enter it under Layer "
+                "Properties > Transparency > Additional no data value, or run 'gdal_edit -a_nodata "
+                f"{code}'. If it is a class, name it and the others in a Paletted/Unique values "
+                "style."
+            )

@@ -35,7 +35,9 @@ class Confusion:
     @property
     def overall(self) -> float:
         """The share that is right."""
-        return float(ratio(self.matrix.trace(), self.matrix.sum()))
+        # Summed apart, so that rounding cannot take a faultless matrix of shares off 1.
+        right, wrong = self.matrix.trace(), (self.matrix - np.diag(self.matrix.diagonal())).sum()
+        return float(ratio(right, right + wrong))
 
     @property
     def users(self) -> Array:

@@ -34,6 +34,7 @@ def size_for(standard_error: float, expected_accuracy: float) -> int:
 
 def allocate(size: int, minimum: int, hectares: Array, pixels: Array) -> Array:
     """Each class's points: by its area, but at least `minimum` and at most all its pixels."""
+    pixels = pixels.astype(np.int64)
     floor = np.minimum(minimum, pixels)
     size = int(np.clip(size, floor.sum(), pixels.sum()))
     if size > MOST_POINTS:
@@ -56,13 +57,14 @@ def draw_sample(
 ) -> ReferenceSample:
     """A random sample of about `size` pixels, stratified by the map's classes."""
     rng = np.random.default_rng(seed)
-    totals = class_map.pixels.sum(axis=0)
+    pixels = class_map.pixels.astype(np.int64)
+    totals = pixels.sum(axis=0)
     counts = allocate(size, minimum, class_map.hectares, totals)
     classes = np.repeat(np.arange(len(counts)), counts)
     # A class's pixels are numbered window by window, down the map whatever the order of reading.
     corners = np.array([(window.row, window.col) for window in class_map.windows])
     order = np.lexsort(corners.T[::-1])
-    before = np.cumsum(class_map.pixels[order], axis=0) - class_map.pixels[order]
+    before = np.cumsum(pixels[order], axis=0) - pixels[order]
     ranks = np.concatenate([rng.choice(n, k, replace=False) for n, k in zip(totals, counts) if k])
     found = (np.searchsorted(own, ranks[classes == k], "right") for k, own in enumerate(before.T))
     places = np.concatenate(list(found)) - 1

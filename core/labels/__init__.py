@@ -1,8 +1,9 @@
 """From a vector layer to a legend and to labelled pixels."""
 
-from .encoding import EncodedLabels, encode_labels, match_labels
+from .encoding import UNLABELLED, EncodedLabels, encode_labels
 from .layer import LabelRecord, Labels, Value, find_columns
-from .legend import LARGEST_CODE, MOST_CLASSES, Legend, clean_name, number_in
+from .legend import LARGEST_CODE, MOST_CLASSES, Legend, class_key, clean_name, label_text, number_in
+from .matching import count_matches, match_labels
 from .palette import colours_for, rgb
 from .pixels import NEAR_COPY_DISTANCE, LabelledPixels, covered, reference_pixels, training_pixels
 from .shapes import NOTHING, Shapes, burn

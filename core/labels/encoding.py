@@ -1,4 +1,4 @@
-"""Gives each label its class: by a legend made from the layer, or by matching a map's."""
+"""Gives each label its class, by a legend made from the layer."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import UserError
-from ..wording import listed, quoted, skipped
+from ..wording import quoted, skipped
 from .layer import Labels
 from .legend import (
     LARGEST_CODE,
@@ -21,12 +21,14 @@ from .legend import (
     clean_name,
     folded,
     label_text,
-    number_in,
 )
 from .palette import colours_for
 
 UNLABELLED = -1
 MANY_FEATURES = 30
+NO_AND_YES = (("false", "true"), ("no", "yes"), ("n", "y"))
+
+Spellings = dict[Key, Counter[str]]
 
 
 @dataclass(frozen=True)
@@ -41,26 +43,30 @@ class EncodedLabels:
 
 def encode_labels(labels: Labels) -> EncodedLabels:
     """A training layer with the legend that its labels make."""
-    keys, spellings, notes = _read(labels)
+    keys, spellings, notes = read_keys(labels)
     _check_class_count(labels, keys, spellings)
-    words = [str(key) for key in spellings if number_in(key) is None]
-    numeric = not words
+    words = [key for key in spellings if isinstance(key, str)]
     if words and len(words) < len(spellings):
         notes.append(
             f"Field '{labels.field}' of '{labels.title}' mixes numbers with text "
             f"({quoted(words)}), so the numbers are taken as names and get new codes."
         )
     ordered = sorted(
-        spellings, key=lambda key: _code(key, labels) if numeric else folded(label_text(key))
+        spellings, key=lambda key: folded(label_text(key)) if words else code_of(key, labels)
     )
-    codes = [_code(key, labels) for key in ordered] if numeric else range(1, len(ordered) + 1)
+    first = 0 if tuple(ordered) in NO_AND_YES else 1
+    codes = [first + at if words else code_of(key, labels) for at, key in enumerate(ordered)]
+    # Text stays the name of its class, since that is all that a reference can be matched by.
+    shown = {} if words and first else shown_names(labels)
     given: dict[Key | None, Counter[str]] = defaultdict(Counter)
     for key, record in zip(keys, labels.records):
         if name := label_text(record.name):
             given[key][name] += 1
     names = []
     for key in ordered:
-        names.append(_commonest(given[key] or spellings[key]))
+        names.append(
+            commonest(given[key]) if given[key] else shown.get(key) or commonest(spellings[key])
+        )
         if len({folded(name) for name in given[key]}) > 1:
             notes.append(
                 f"Class {label_text(key)} has several names ({quoted(sorted(given[key]))}). "
@@ -68,53 +74,14 @@ def encode_labels(labels: Labels) -> EncodedLabels:
             )
     chosen = {class_key(value): colour for value, colour in labels.colours}
     colours = colours_for(names, [chosen.get(key) for key in ordered])
-    classes = _indices(keys, {key: index for index, key in enumerate(ordered)})
+    classes = indices_of(keys, {key: index for index, key in enumerate(ordered)})
     return EncodedLabels(labels, Legend(tuple(codes), tuple(names), colours), classes, notes)
 
 
-def match_labels(labels: Labels, legend: Legend) -> EncodedLabels:
-    """A reference layer matched to a legend by code or name, which its other classes extend."""
-    keys, spellings, notes = _read(labels)
-    by_code: dict[Key | None, int] = {float(code): at for at, code in enumerate(legend.codes)}
-    # Names come first, since a class called "2" may well have been given the code 1.
-    named = [class_key(name) for name in legend.names]
-    known = by_code | {key: index for index, key in enumerate(named)}
-    if shared := [label_text(key) for key in spellings if named.count(key) > 1]:
-        raise UserError(
-            f"Several classes of the map are called {quoted(shared)}, so field "
-            f"'{labels.field}' of '{labels.title}' is ambiguous. Choose a field of class codes."
-        )
-    if coded := sorted(by_code[key] for key in spellings if key in by_code and key not in named):
-        pairs = listed(f"{legend.codes[at]} = '{legend.names[at]}'" for at in coded)
-        notes.append(f"The numbers in '{labels.title}' are read as the map's codes: {pairs}.")
-    extra = sorted((key for key in spellings if key not in known), key=label_text)
-    if len(extra) == len(spellings):
-        raise UserError(
-            f"No value in field '{labels.field}' of '{labels.title}' is a class of the map. It "
-            f"holds {quoted(map(label_text, extra))}, and the map has the names "
-            f"{quoted(legend.names)} and the codes {listed(legend.codes)}. Choose "
-            "the field that holds these."
-        )
-    _check_limit(labels, len(spellings))
-    codes, names = list(legend.codes), list(legend.names)
-    numbered = [_code(key, labels) for key in extra if isinstance(key, float)]
-    for key in extra:
-        known[key] = len(codes)
-        codes.append(int(key) if isinstance(key, float) else max(codes + numbered) + 1)
-        names.append(_commonest(spellings[key]))
-    if extra:
-        notes.append(
-            f"'{labels.title}' has classes that the map lacks: {quoted(names[len(legend) :])}."
-        )
-    colours = colours_for(names, [*legend.colours, *[None] * len(extra)])
-    return EncodedLabels(
-        labels, Legend(tuple(codes), tuple(names), colours), _indices(keys, known), notes
-    )
-
-
-def _read(labels: Labels) -> tuple[list[Key | None], dict[Key, Counter[str]], list[str]]:
+def read_keys(labels: Labels) -> tuple[list[Key | None], Spellings, list[str]]:
+    """Each record's key, how often each key is spelt in each way, and notes."""
     keys = [class_key(record.label) for record in labels.records]
-    spellings: dict[Key, Counter[str]] = defaultdict(Counter)
+    spellings: Spellings = defaultdict(Counter)
     for value, count in Counter(record.label for record in labels.records).items():
         if (key := class_key(value)) is not None:
             spelling = label_text(key) if isinstance(key, float) else str(value)
@@ -133,33 +100,48 @@ def _read(labels: Labels) -> tuple[list[Key | None], dict[Key, Counter[str]], li
     empty = (record.id for record, key in zip(labels.records, keys) if key is None)
     notes = skipped(labels.title, empty, f"no value in field '{labels.field}'")
     notes += [
-        f"The spellings {quoted(sorted(counts))} are one class, '{_commonest(counts)}'."
+        f"The spellings {quoted(sorted(counts))} are one class, '{commonest(counts)}'."
         for counts in spellings.values()
         if len(counts) > 1
     ]
     return keys, spellings, notes
 
 
-def _commonest(spellings: Counter[str]) -> str:
+def shown_names(labels: Labels) -> dict[Key | None, str]:
+    """The name that the layer shows for each key. A name that several share is a group's."""
+    names = {
+        class_key(value): clean_name(name)
+        for value, name in labels.names
+        if isinstance(class_key(name), str) and class_key(name) != class_key(value)
+    }
+    uses = Counter(names.values())
+    return {key: name for key, name in names.items() if uses[name] == 1}
+
+
+def commonest(spellings: Counter[str]) -> str:
+    """The spelling that most features have."""
     cleaned = Counter(map(clean_name, spellings.elements()))
     return min(cleaned, key=lambda name: (-cleaned[name], name))
 
 
-def _indices(keys: Sequence[Key | None], known: dict[Key | None, int]) -> Array:
-    return np.array([UNLABELLED if key is None else known[key] for key in keys], np.int64)
+def indices_of(keys: Sequence[Key | None], known: dict[Key | None, int]) -> Array:
+    """The index of each key, or UNLABELLED."""
+    return np.array([known.get(key, UNLABELLED) for key in keys], np.int64)
 
 
-def _code(key: Key, labels: Labels) -> int:
+def code_of(key: Key, labels: Labels) -> int:
+    """The code that a number stands for. A fraction is refused."""
     if isinstance(key, str) or key % 1 != 0 or abs(key) > LARGEST_CODE:
         raise UserError(
             f"Field '{labels.field}' of '{labels.title}' holds {label_text(key)}, a fractional or "
             f"very large value. Class codes are whole numbers within ±{LARGEST_CODE:,}. Choose the "
-            "field that holds the classes."
+            "field that holds the classes, or store classes such as 1.1 in a text field."
         )
     return int(key)
 
 
-def _check_limit(labels: Labels, classes: int) -> None:
+def check_limit(labels: Labels, classes: int) -> None:
+    """Refuse too many classes."""
     if classes > MOST_CLASSES:
         raise UserError(
             f"Field '{labels.field}' of '{labels.title}' has {classes:,} different values, and "
@@ -167,15 +149,14 @@ def _check_limit(labels: Labels, classes: int) -> None:
         )
 
 
-def _check_class_count(
-    labels: Labels, keys: list[Key | None], spellings: dict[Key, Counter[str]]
-) -> None:
+def _check_class_count(labels: Labels, keys: list[Key | None], spellings: Spellings) -> None:
     where = f"Field '{labels.field}' of '{labels.title}'"
-    _check_limit(labels, len(spellings))
+    check_limit(labels, len(spellings))
     if len(spellings) == 1:
         raise UserError(
-            f"{where} has only one class, {quoted(map(_commonest, spellings.values()))}. "
-            "Label at least two classes, or check the layer's selection and filter."
+            f"{where} has only one class, {quoted(map(commonest, spellings.values()))}. "
+            "Add an 'other' class with examples of everything else in the image, or check the "
+            "layer's selection and filter."
         )
     # A layer dissolved by class also has one feature for each, but those have many parts.
     many = 10 if labels.field.lower() in ("fid", "id", "objectid", "gid") else MANY_FEATURES

@@ -33,7 +33,8 @@ class LabelRecord(NamedTuple):
 class Labels:
     """A vector layer's features, with the class of each in `field`.
 
-    `extent` describes the layer in its own CRS. `colours` pairs labels with "#rrggbb".
+    `extent` describes the layer in its own CRS. `colours` pairs labels with "#rrggbb", and
+    `names` pairs them with what the layer shows in their place.
     """
 
     title: str
@@ -42,6 +43,7 @@ class Labels:
     extent: str
     has_crs: bool = True
     colours: tuple[tuple[Value, str], ...] = ()
+    names: tuple[tuple[Value, str], ...] = ()
 
     @classmethod
     def read(

@@ -13,9 +13,10 @@ def assessment_report(assessment: Assessment, provenance: Provenance = Provenanc
     counts, estimates, confusion = assessment.counts, assessment.estimates, assessment.confusion
     closing = (
         "Publish the estimated areas with their intervals, not the mapped areas. Four times the "
-        "points would halve the intervals."
-        if estimates
-        else "For areas with intervals, use 'Create reference points' and label those."
+        "points would about halve the intervals."
+        if assessment.is_random
+        else "For figures that are known to hold for the whole map, use 'Create reference points' "
+        "and label those."
     )
     content = [
         tag("p", assessment_result(assessment), class_="lead"),
@@ -40,21 +41,24 @@ def assessment_report(assessment: Assessment, provenance: Provenance = Provenanc
 
 
 def _estimates(assessment: Assessment, estimates: Estimates) -> Markup:
-    def with_margin(pair: Array) -> str:
-        return " ± ".join(map(percent, pair)) if pair[0] >= 0 else "–"
+    def with_interval(share: Array) -> str:
+        value, _, low, high = map(percent, share)
+        return f"{value} ({low} to {high})" if share[0] >= 0 else "–"
 
+    areas, _, lows, highs = estimates.hectares.T
     columns: Columns = {
         "Mapped area (ha)": map(hectares, assessment.mapped_hectares),
-        "Estimated area (ha)": map(hectares, *estimates.hectares.T),
-        "User's accuracy": map(with_margin, estimates.users),
-        "Producer's accuracy": map(with_margin, estimates.producers),
+        "Estimated area (ha)": map(hectares, areas),
+        "95% interval (ha)": map(hectares, lows, highs),
+        "User's accuracy": map(with_interval, estimates.users),
+        "Producer's accuracy": map(with_interval, estimates.producers),
     }
     source = (
-        "95% intervals by the stratified estimators of Olofsson et al. (2014). They are too narrow "
-        "where an error that does occur has no point in the sample."
+        "Stratified estimates by Olofsson et al. (2014). Their 95% intervals are widened to allow "
+        "for errors that no point happened to meet."
     )
-    areas = class_table(assessment.counts.legend, columns)
-    return section("Areas and accuracies", areas, caption(source))
+    listing = class_table(assessment.counts.legend, columns)
+    return section("Areas and accuracies", listing, caption(source))
 
 
 def _pixel_counts(assessment: Assessment) -> Markup:

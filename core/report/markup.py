@@ -85,6 +85,9 @@ def decimal(value: float, places: int = 2) -> str:
 
 
 def hectares(*area: float) -> str:
-    """An area, or an area and its margin."""
-    places = 0 if area[0] >= 1000 else 1 if area[0] >= 10 else 2
-    return " ± ".join(decimal(each, places) for each in area)
+    """An area, or the two ends of a range. What is not nothing never shows as 0."""
+    most = max(area)
+    places = 0 if most >= 1000 else 1 if most >= 10 else 2
+    if 0 < most < 0.1:
+        places = 1 - math.floor(math.log10(most))
+    return " to ".join(decimal(each, places) for each in area)

@@ -37,9 +37,9 @@ def assessment_result(assessment: Assessment) -> str:
     if not assessment.estimates:
         sample = f"{counted(counts.scored, 'pixel')} in {_shapes(counts)}"
         return f"{_overall(counts)}, counted on {sample}.{_apart(counts)}"
-    share, margin = assessment.estimates.overall
+    share, _, low, high = map(percent, assessment.estimates.overall)
     return (
-        f"Overall accuracy is {percent(share)} ± {percent(margin)} (95% interval), estimated for "
+        f"Overall accuracy is {share} (95% interval {low} to {high}), estimated for "
         f"the map's area from {counted(counts.scored, 'point')}.{_apart(counts)}"
     )
 

@@ -31,16 +31,28 @@ def test_the_worked_example_of_olofsson_et_al(farm):
     grid, pixels = utm_grid(2500, 4000, 30.0), [200_000, 150_000, 3_200_000, 6_450_000]
     counts = [[66, 0, 5, 4], [0, 55, 8, 12], [1, 0, 153, 11], [2, 1, 9, 313]]
     class_map = farm.raster(np.repeat(np.uint8([1, 2, 3, 4]), pixels).reshape(4000, 2500), grid)
+    rng, starts = np.random.default_rng(0), np.cumsum(pixels) - pixels
     rows = [
-        (point(grid, row, col), {"class": int(true)})
-        for row, own in zip((0, 100, 200, 2000), counts)
-        for col, true in enumerate(np.repeat([1, 2, 3, 4], own))
+        (point(grid, *divmod(int(start + rng.integers(size)), 2500)), {"class": int(true)})
+        for start, size, own in zip(starts, pixels, counts)
+        for true in np.repeat([1, 2, 3, 4], own)
     ]
     results, found, table = areas(farm, class_map, farm.vector(rows))
     published = [(21_158, 6_158), (11_686, 3_756), (285_770, 15_510), (581_386, 16_282)]
     np.testing.assert_allclose(found, published, rtol=2e-4)
     assert results["OVERALL_ACCURACY"] == pytest.approx(0.947, abs=5e-4)
-    assert list(table[0]) == ["code", "name", "area_ha", "ci95_ha"]
+    assert list(table[0]) == [
+        "code",
+        "name",
+        "area_ha",
+        "ci95_ha",
+        "low_ha",
+        "high_ha",
+        "mapped_ha",
+    ]
+    assert [row["mapped_ha"] for row in table] == pytest.approx(np.multiply(pixels, 0.09))
+    widths = [row["high_ha"] - row["low_ha"] for row in table] / (2 * found[:, 1])
+    assert (widths > 1).all() and widths[2:].max() < 1.15
     assert "assumed to be random" in results["log"]
 
 
@@ -112,7 +124,8 @@ def test_a_class_with_no_points_is_left_out_of_the_estimates_with_a_note(farm, c
     rows = [
         (point(GRID, row, col), {"class": NAMES[col // 30]}) for row in (5, 9) for col in (5, 45)
     ]
-    results, found, _ = areas(farm, clean["OUTPUT"], farm.vector(rows))
+    results, found, table = areas(farm, clean["OUTPUT"], farm.vector(rows))
+    assert table[2]["high_ha"] > table[2]["mapped_ha"]
     assert (
         found[:, 0] == pytest.approx([18, 18, 0], rel=0.02)
         and "No point lies on 'water'" in results["log"]
@@ -129,11 +142,8 @@ def test_points_drawn_for_part_of_a_map_are_not_stretched_over_all_of_it(farm):
     codes = (TRUTH + 1).astype(np.uint8)
     part = farm.raster(codes * (np.indices(TRUTH.shape)[1] < 43), nodata=0)
     points = farm.vector(labelled_truly(draw(farm, part)))
-    results, found, _ = areas(farm, farm.raster(codes), points, "reference")
-    assert (
-        found[:, 0] == pytest.approx([18, 7.8, 0])
-        and "only 25.8 of the map's 54.0 ha" in results["log"]
-    )
+    with pytest.raises(QgsProcessingException, match=r"do not cover.*x 5004\d0 to 500900"):
+        areas(farm, farm.raster(codes), points, "reference")
 
 
 def test_deleting_points_from_a_maps_own_sample_leaves_its_areas_right(farm):
