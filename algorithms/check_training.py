@@ -1,6 +1,7 @@
+import re
 from typing import Any
 
-from qgis.core import QgsWkbTypes
+from qgis.core import QgsField, QgsFields, QgsWkbTypes
 
 from ..core.files import verdict_style
 from ..core.report import check_result, label_report
@@ -54,8 +55,7 @@ class CheckTraining(Algorithm):
 
 def _write_verdicts(outputs: Outputs, check: LabelCheck) -> None:
     source = layers.feature_source(outputs.run, "TRAINING")
-    # A layer that was checked before gets new verdicts in place of the old.
-    kept = [field for field in source.fields() if field.name().lower() not in COLUMNS]
+    kept = _without_verdicts(source.fields())
     rows = []
     for feature in layers.all_features(outputs.run, source):
         verdict = check.verdicts.get(feature.id())
@@ -67,6 +67,14 @@ def _write_verdicts(outputs: Outputs, check: LabelCheck) -> None:
         rows.append(([*(feature[field.name()] for field in kept), *added], feature.geometry()))
     points = QgsWkbTypes.geometryType(source.wkbType()) == QgsWkbTypes.GeometryType.PointGeometry
     fields = make_fields(COLUMNS.items(), kept)
-    outputs.write_layer(
-        "OUTPUT", fields, rows, source.wkbType(), source.sourceCrs(), verdict_style(points)
-    )
+    style = verdict_style(points, fields.names()[-1])
+    outputs.write_layer("OUTPUT", fields, rows, source.wkbType(), source.sourceCrs(), style)
+
+
+def _without_verdicts(fields: QgsFields) -> list[QgsField]:
+    """The user's own fields. The three that an earlier check left side by side are not."""
+    kept, names = list(fields), [re.sub(r"[ _]\d*$", "", name) for name in fields.names()]
+    for start in reversed(range(len(names))):
+        if names[start : start + len(COLUMNS)] == list(COLUMNS):
+            return kept[:start] + kept[start + len(COLUMNS) :]
+    return kept

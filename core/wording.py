@@ -1,7 +1,11 @@
 """Wording that the notes, refusals and reports share."""
 
+import os
+import re
 from collections.abc import Iterable
 from typing import SupportsInt
+
+from .errors import shows_secret_of, without_secrets
 
 LISTED = 8
 
@@ -21,6 +25,14 @@ def listed(items: Iterable[object]) -> str:
 def quoted(names: Iterable[str]) -> str:
     """The first few names, in quotes."""
     return listed(f"'{name}'" for name in names)
+
+
+def title_of(address: str, name: str = "") -> str:
+    """What to call a layer: its name, unless that gives away a secret, or else its file's name."""
+    if name and not shows_secret_of(address, name):
+        return without_secrets(name)
+    public = without_secrets(address)
+    return os.path.basename(public if public == address else re.split(r"[?|]", public)[0])
 
 
 def feature_ids(ids: Iterable[int]) -> str:

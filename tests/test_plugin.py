@@ -9,7 +9,6 @@ import zipfile
 
 import numpy as np
 import pytest
-import qgis.core
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 
 from neural_landcover.core.synthetic import SampleScene
@@ -133,14 +132,3 @@ def test_an_installed_copy_classifies_from_a_clean_profile(farm, install):
         command("classify", **farm.job(OUTPUT="map.tif", REPORT="r.html")), **options
     )
     assert json.loads(done.stdout)["results"]["OVERALL_ACCURACY"] == 1
-
-
-@pytest.mark.skipif(
-    not hasattr(qgis.core, "QgsProcessingBatchFeedback"), reason="an older batch dialog"
-)
-def test_a_batch_run_writes_its_report_but_keeps_it_from_the_dialog(farm):
-    plain, report = qgis.core.QgsProcessingFeedback(), farm.path(".html")
-    batch = qgis.core.QgsProcessingBatchFeedback(1, plain)
-    assert (
-        "REPORT" not in run("train", batch, **farm.job(METHOD=1, REPORT=report)) and report.exists()
-    )

@@ -16,7 +16,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ...core.errors import UserError
+from ...core.errors import UserError, without_secrets
+from .batch import list_batch_reports
 from .parameter_types import tr
 from .run import AlgorithmRun
 
@@ -76,7 +77,8 @@ class Algorithm(QgsProcessingAlgorithm):
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
-        return super().checkParameterValues(self._with_outputs(parameters), context)
+        valid, problem = super().checkParameterValues(self._with_outputs(parameters), context)
+        return valid, without_secrets(problem)
 
     def prepareAlgorithm(
         self,
@@ -102,9 +104,7 @@ class Algorithm(QgsProcessingAlgorithm):
         except UserError as error:
             raise QgsProcessingException(str(error)) from None
         run.feedback.setProgress(100)
-        if run.feedback.inherits("QgsProcessingBatchFeedback"):
-            # QGIS 3.44's batch dialog stops with an error of its own on any HTML result.
-            run.outputs.pop("REPORT", None)
+        list_batch_reports(run)
         return {**run.outputs, **numbers}
 
     def _with_outputs(self, parameters: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The fields of output layers, and their text made safe for spreadsheets."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any
 
 from qgis.core import QgsField, QgsFields, QgsVectorLayer
@@ -8,19 +9,41 @@ from qgis.core import QgsField, QgsFields, QgsVectorLayer
 from ...core.labels import number_in
 
 FIELD_TYPES = {int: "integer", float: "double", str: "string"}
+RESERVED = {".gpkg": ("fid", "geom"), ".sqlite": ("ogc_fid", "geometry")}
 
 
-def make_fields(columns: Iterable[tuple[str, type]], first: Iterable[QgsField] = ()) -> QgsFields:
+def make_fields(columns: Iterable[tuple[str, type]], first: Sequence[QgsField] = ()) -> QgsFields:
     """The fields `first`, and then the named and typed `columns`. A name that is taken gets a
     number.
     """
-    fields = QgsFields()
-    for field in first:
+    fields = [*first, *(_field(name, kind) for name, kind in columns)]
+    # A new column is never a GeoPackage's key.
+    has_key = any(field.name().lower() == "fid" for field in first)
+    return _named_apart(fields, [] if has_key else ["fid"])
+
+
+def keyed_fields(fields: QgsFields, rows: Sequence[Sequence[Any]], suffix: str) -> QgsFields:
+    """The fields, clear of the names that a database file keeps for its key and its geometry.
+
+    A field stays the key if its values can be one, which those of merged layers often cannot, and
+    if it comes first, since QGIS 3.44 fails on a key anywhere else.
+    """
+    key, geometry = RESERVED[suffix]
+    is_key = fields.lookupField(key) == 0 and len(rows) == len(
+        {row[0] for row in rows if isinstance(row[0], int) and row[0] >= 0}
+    )
+    return _named_apart(list(fields), [geometry] if is_key else [key, geometry])
+
+
+def _named_apart(given: Sequence[QgsField], reserved: Iterable[str]) -> QgsFields:
+    fields, taken = QgsFields(), set(reserved)
+    wanted = {field.name().lower() for field in given}
+    for field in map(QgsField, given):
+        if (name := field.name()).lower() in taken:
+            names = (f"{name} {number}" for number in count(2))
+            field.setName(next(each for each in names if each.lower() not in taken | wanted))
+        taken.add(field.name().lower())
         fields.append(field)
-    for name, kind in columns:
-        taken = {"fid", *(each.lower() for each in fields.names())}
-        names = (f"{name} {count}" if count > 1 else name for count in range(1, len(taken) + 2))
-        fields.append(_field(next(each for each in names if each.lower() not in taken), kind))
     return fields
 
 

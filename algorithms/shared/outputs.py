@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,43 +10,45 @@ from typing import Any
 import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
-    QgsDataSourceUri,
     QgsFeature,
     QgsFields,
     QgsGeometry,
-    QgsMapLayer,
     QgsProcessing,
-    QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
-    QgsProcessingUtils,
-    QgsProviderRegistry,
-    QgsVectorLayer,
+    QgsVectorFileWriter,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtXml import QDomDocument
 
 from ...core.errors import UserError
-from ...core.files import VECTORS, Staging, check_format
-from .fields import inert, inert_fields, make_fields
+from ...core.files import VECTORS, Place, Staging, check_format, check_stored
+from ...core.labels import number_in
+from .fields import RESERVED, inert, inert_fields, keyed_fields, make_fields
+from .open_layers import show_anew, style_on_loading
 from .parameter_types import Parameter
+from .places import PROVIDER_URI, destination_place
 from .run import AlgorithmRun
 
 SPREADSHEETS = (".csv", ".xlsx", ".ods")
 TABLES = (*SPREADSHEETS, ".gpkg", ".geojson")
 FLOAT_RASTERS = ("CONFIDENCE", "PROBABILITIES")
-# Such as memory:name or ogr:dbname=…, but not a Windows drive.
-PROVIDER_URI = re.compile(r"\w{2,}:")
 
 
 class Outputs:
-    """The outputs of a run. `paths` are where to write those files that were asked for."""
+    """The outputs of a run. `paths` are where to write those files that were asked for.
 
-    def __init__(self, run: AlgorithmRun, staging: Staging, paths: dict[str, Path]) -> None:
-        self.run, self.staging, self.paths = run, staging, paths
+    `places` are where the outputs end up, and `styles` are their QML.
+    """
+
+    def __init__(
+        self, run: AlgorithmRun, staging: Staging, paths: dict[str, Path], places: dict[str, Place]
+    ) -> None:
+        self.run, self.staging, self.paths, self.places = run, staging, paths, places
+        self.styles: dict[str, str] = {}
 
     def is_spreadsheet(self, name: str) -> bool:
         """Whether an output is a file that opens in a spreadsheet."""
-        return name in self.paths and self.paths[name].suffix.lower() in SPREADSHEETS
+        return self._suffix(name) in SPREADSHEETS
 
     def write_text(self, name: str, text: str) -> None:
         """Write a text file."""
@@ -69,13 +70,16 @@ class Outputs:
             return
         if for_spreadsheet:
             fields = inert_fields(fields)
-        layout = (run.context, fields, geometry_type, crs or QgsCoordinateReferenceSystem())
+        if (suffix := self._suffix(name)) in RESERVED and not _appends(run, name):
+            rows = list(rows)
+            fields = keyed_fields(fields, [values for values, _ in rows], suffix)
+        layout = (fields, geometry_type, crs or QgsCoordinateReferenceSystem())
         if path:
-            sink = QgsProcessingUtils.createFeatureSink(
-                str(path), *layout, {"fileEncoding": "UTF-8"}
-            )[0]
+            sink = _file_sink(path, run.context, *layout)
         else:
-            sink, run.outputs[name] = run.algorithm.parameterAsSink(run.parameters, name, *layout)
+            sink, run.outputs[name] = run.algorithm.parameterAsSink(
+                run.parameters, name, run.context, *layout
+            )
         count, written = 0, True
         try:
             for values, geometry in rows:
@@ -87,19 +91,25 @@ class Outputs:
             written, cause = written and sink.flushBuffer(), sink.lastError()
         finally:
             del sink  # which closes the file, and tells nobody if that fails
-        if not written or (path and QgsVectorLayer(str(path)).featureCount() != count):
+        if not written:
             raise UserError(
                 f"The layer for {name} cannot be written. Check the disk's room. {cause}"
             )
-        if style and path and not for_spreadsheet:
-            path.with_suffix(".qml").write_text(style, encoding="utf-8")
-        _style_on_loading(run, name, style)
+        if path:
+            check_stored(path, count)
+        if style and not for_spreadsheet:
+            self.styles[name] = style
+            if path:
+                path.with_suffix(".qml").write_text(style, encoding="utf-8")
 
     def write_table(
         self, name: str, columns: Iterable[tuple[str, type]], rows: Iterable[Sequence[Any]]
     ) -> None:
         """Write a layer that has no geometry."""
         self.write_layer(name, make_fields(columns), ((row, None) for row in rows))
+
+    def _suffix(self, name: str) -> str:
+        return self.places[name].file.suffix.lower() if name in self.places else ""
 
 
 @contextmanager
@@ -111,13 +121,27 @@ def staged(run: AlgorithmRun) -> Iterator[Outputs]:
     destinations = run.algorithm.destinationParameterDefinitions()
     files = {each.name(): file for each in destinations if (file := _file(run, each))}
     run.outputs |= files
-    with Staging(files.values(), run.input_files) as staging:
+    unstaged = {
+        each.name(): place
+        for each in destinations
+        if each.type() == "sink" and each.name() not in files
+        if (place := destination_place(str(run.plain(each.name()) or "")))
+    }
+    places = {name: Place(Path(file)) for name, file in files.items()} | unstaged
+    read = [place for found in run.layers.values() for layer in found for place in layer.places]
+    inputs: list[Place | str] = [*read, *run.input_files, *run.being_edited]
+    with Staging(files.values(), inputs, unstaged.values()) as staging:
         paths = {name: staging.path(file) for name, file in files.items()}
-        yield Outputs(run, staging, paths)
+        outputs = Outputs(run, staging, paths, places)
+        yield outputs
         run.progress.check()
         for name in (each.name() for each in destinations if each.type() == "rasterDestination"):
             if name in paths and (style := paths[name].with_suffix(".qml")).exists():
-                _style_on_loading(run, name, style.read_text(encoding="utf-8"))
+                outputs.styles[name] = style.read_text(encoding="utf-8")
+    for name, qml in outputs.styles.items():
+        style_on_loading(run.context, run.outputs[name], qml)
+    for name, place in places.items():
+        show_anew(run.context, place, "" if _appends(run, name) else outputs.styles.get(name, ""))
 
 
 def _file(run: AlgorithmRun, parameter: Parameter) -> str:
@@ -129,10 +153,9 @@ def _file(run: AlgorithmRun, parameter: Parameter) -> str:
         if file := run.get(name, algorithm.parameterAsOutputLayer):
             check_format(file, np.dtype(np.float32) if name in FLOAT_RASTERS else None)
         return file
-    given, value = run.parameters.get(name), str(run.plain(name) or "")
-    appends = isinstance(given, QgsProcessingOutputLayerDefinition) and given.useRemapping()
-    if appends or value in ("", QgsProcessing.TEMPORARY_OUTPUT) or PROVIDER_URI.match(value):
-        _check_not_an_input(run, name, QgsDataSourceUri(value.removeprefix("ogr:")))
+    value = str(run.plain(name) or "")
+    has_none = value in ("", QgsProcessing.TEMPORARY_OUTPUT) or PROVIDER_URI.match(value)
+    if has_none or _appends(run, name):
         return ""
     file = run.get(name, algorithm.parameterAsOutputLayer)
     file += "" if Path(file).suffix else ".gpkg"
@@ -145,43 +168,32 @@ def _file(run: AlgorithmRun, parameter: Parameter) -> str:
     return file
 
 
-def _check_not_an_input(run: AlgorithmRun, name: str, target: QgsDataSourceUri) -> None:
-    """A new layer may go into an input's GeoPackage, but not in place of that input."""
-    for layer in (layer for found in run.layers.values() for layer in found):
-        if (
-            target.table()
-            and layer.file
-            and Path(layer.file).resolve() == Path(target.database()).resolve()
-        ):
-            # A source that names no table is the file's first.
-            stored = QgsProviderRegistry.instance().querySublayers(layer.file)
-            if any(
-                target.table().lower() == (layer.table or each.name()).lower()
-                for each in stored[:1]
-            ):
-                raise UserError(f"{name} would overwrite the input '{layer.name}'. Rename it.")
+def _appends(run: AlgorithmRun, name: str) -> bool:
+    given = run.parameters.get(name)
+    return isinstance(given, QgsProcessingOutputLayerDefinition) and given.useRemapping()
 
 
-class _Styler(QgsProcessingLayerPostProcessorInterface):
-    """A post-processor that styles an output, which the desktop loads without its style file."""
-
-    # Processing takes no reference to the Python object.
-    waiting: set[_Styler] = set()  # noqa: RUF012
-
-    def __init__(self, style: str) -> None:
-        super().__init__()
-        self.style = style
-        self.waiting.add(self)
-
-    def postProcessLayer(self, layer: QgsMapLayer, context: object, feedback: object) -> None:
-        document = QDomDocument()
-        document.setContent(self.style)
-        layer.importNamedStyle(document)
-        layer.triggerRepaint()
-        self.waiting.discard(self)
-
-
-def _style_on_loading(run: AlgorithmRun, name: str, style: str) -> None:
-    if style and run.context.willLoadLayerOnCompletion(run.outputs[name]):
-        details = run.context.layerToLoadOnCompletionDetails(run.outputs[name])
-        details.setPostProcessor(_Styler(style))
+def _file_sink(
+    path: Path,
+    context: QgsProcessingContext,
+    fields: QgsFields,
+    geometry_type: Any,
+    crs: QgsCoordinateReferenceSystem,
+) -> QgsVectorFileWriter:
+    """A writer with Processing's options, but for those that lose something."""
+    options, suffix = QgsVectorFileWriter.SaveVectorOptions(), path.suffix.lower()
+    options.driverName = driver = QgsVectorFileWriter.driverForExtension(suffix)
+    options.fileEncoding = "UTF-8"
+    options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(driver)
+    changed = []
+    if suffix == ".fgb":  # its index sorts the features, and has no room for empty ones
+        changed = ["SPATIAL_INDEX=NO"]
+    if suffix == ".csv" and any(number_in(name) is not None for name in fields.names()):
+        changed = ["STRING_QUOTING=ALWAYS"]  # GDAL takes a first line with bare numbers for data
+    options.layerOptions = [*changed, *QgsVectorFileWriter.defaultLayerOptions(driver)]
+    writer = QgsVectorFileWriter.create(
+        str(path), fields, geometry_type, crs, context.transformContext(), options
+    )
+    if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
+        raise UserError(f"'{path.name}' cannot be written. {writer.errorMessage()}")
+    return writer

@@ -19,9 +19,11 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QCoreApplication, QThread
 
+from ...core.errors import without_secrets
 from ...core.progress import Progress
 from ...core.tiling import Workers
 from .layer_state import LayerState
+from .open_layers import places_being_edited
 
 
 class AlgorithmRun:
@@ -41,7 +43,7 @@ class AlgorithmRun:
         self.context, self.feedback = context, feedback
         self.progress = Progress(
             lambda share: feedback.setProgress(100 * share),
-            feedback.pushInfo,
+            lambda text: feedback.pushInfo(without_secrets(text)),
             lambda: _cancelled(feedback),
         )
         limit = QgsApplication.maxThreads()
@@ -49,9 +51,10 @@ class AlgorithmRun:
         self.layers = {
             each.name(): [LayerState.of(layer, context) for layer in self._layers(each) if layer]
             for each in algorithm.parameterDefinitions()
-            if each.type() in ("raster", "multilayer", "source")
+            if each.type() in ("raster", "multilayer", "source", "vector")
         }
-        self.input_files = [layer.file for found in self.layers.values() for layer in found]
+        self.input_files: list[str] = []  # what is read besides the layers
+        self.being_edited = places_being_edited(context)
         self.outputs: dict[str, str] = {}
 
     def get(self, name: str, read: Callable[..., Any]) -> Any:
@@ -103,7 +106,7 @@ class AlgorithmRun:
     def warn(self, notes: Iterable[str]) -> None:
         """Put notes in the log."""
         for note in notes:
-            self.feedback.pushWarning(note)
+            self.feedback.pushWarning(without_secrets(note))
 
 
 def _cancelled(feedback: QgsProcessingFeedback) -> bool:

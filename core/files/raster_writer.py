@@ -19,6 +19,8 @@ from .styles import map_style
 
 OVERVIEWS_FROM_PIXELS = 100_000_000
 TILE_SIDE = 256
+# An ENVI header lists names between braces and commas, and has no way to escape them.
+ENVI_SAFE = str.maketrans(",{}\r\n", ";()  ")
 
 # Formats that keep every value and the grid: the driver, its options, and the types it holds.
 ANY_TYPE = ("uint8", "uint16", "int16", "uint32", "int32", "float32")
@@ -153,12 +155,16 @@ class RasterWriter:
         )
 
     def _describe(self, dataset: gdal.Dataset) -> None:
+        safe = ENVI_SAFE if self._driver == "ENVI" else {}
         for number, name in enumerate(self.content.band_names, 1):
-            dataset.GetRasterBand(number).SetDescription(name)
+            dataset.GetRasterBand(number).SetDescription(name.translate(safe))
             if self.content.nodata is not None:
                 dataset.GetRasterBand(number).SetNoDataValue(float(self.content.nodata))
         if self.content.legend:
-            _attach_legend(dataset.GetRasterBand(1), self.content.legend, self._driver == "HFA")
+            band = dataset.GetRasterBand(1)
+            _attach_legend(band, self.content.legend, self._driver == "HFA")
+            if safe and (names := band.GetCategoryNames()):
+                band.SetCategoryNames([name.translate(safe) for name in names])
 
     def _convert(self) -> None:
         with self._writing():

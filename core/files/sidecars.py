@@ -3,14 +3,19 @@
 from pathlib import Path
 
 APPENDED = (".aux.xml", ".ovr", ".ovr.aux.xml", ".msk", ".vat.dbf", "-wal", "-shm")
-SHAPEFILE_PARTS = (".dbf", ".shx", ".prj", ".cpg", ".qix", ".sbn", ".sbx")
+PARTS = {
+    ".shp": (".dbf", ".shx", ".prj", ".cpg", ".qix", ".sbn", ".sbx"),
+    ".tab": (".dat", ".map", ".id", ".ind"),
+    ".gml": (".xsd", ".gfs"),
+    ".csv": (".csvt",),
+}
 RASTERS = (".tif", ".tiff", ".img", ".dat", ".bsq", ".png", ".jp2", ".vrt", ".nc")
 VECTORS = (".gpkg", ".shp", ".geojson", ".fgb", ".gml", ".kml", ".tab", ".sqlite")
 
 
 def parts_of(file: Path) -> list[Path]:
     """The other files that hold its data."""
-    return [file.with_suffix(end) for end in SHAPEFILE_PARTS if file.suffix.lower() == ".shp"]
+    return [file.with_suffix(end) for end in PARTS.get(file.suffix.lower(), ())]
 
 
 def stale_with(file: Path) -> list[Path]:

@@ -11,33 +11,38 @@ from pathlib import Path
 from typing import Union
 
 from ..errors import UserError
-from .sidecars import RASTERS, is_anothers_style, parts_of, stale_with
+from .overwrites import Place, check_free, check_overwrites, reached_from
+from .sidecars import is_anothers_style, stale_with
 
 PathLike = Union[str, "os.PathLike[str]"]
 
 
 class Staging:
-    """A context for writing `targets`. Empty ones are skipped. The first is put in place last."""
+    """A context for writing `targets`. Empty ones are skipped. The first is put in place last.
 
-    def __init__(self, targets: Iterable[PathLike | None], inputs: Iterable[PathLike] = ()) -> None:
+    It refuses to overwrite `inputs`. `unstaged` are outputs that the caller writes in place.
+    """
+
+    def __init__(
+        self,
+        targets: Iterable[PathLike | None],
+        inputs: Iterable[PathLike | Place] = (),
+        unstaged: Iterable[Place] = (),
+    ) -> None:
         self._targets = [Path(target).resolve() for target in targets if target]
         self._folders: dict[Path, Path] = {}
-        self._inputs = [Path(file).resolve() for file in inputs if os.path.isfile(file)]
-        self._inputs += [part for file in self._inputs for part in parts_of(file)]
-        for place, target in enumerate(self._targets):
-            if target.is_dir():
-                raise UserError(f"Output '{target}' is a folder. Give a file name.")
-            _check_free(target, self._inputs, "an input")
-            _check_free(target, self._targets[:place], "another output")
-            if target.suffix.lower() in RASTERS:
-                rasters = (t for t in self._targets[:place] if t.suffix.lower() in RASTERS)
-                styles = [each.with_suffix(".qml") for each in rasters]
-                _check_free(target.with_suffix(".qml"), styles, "another output")
+        given = (each if isinstance(each, Place) else Place(Path(each)) for each in inputs)
+        self._inputs = [place for each in given for place in reached_from(each)]
+        check_overwrites([*map(Place, self._targets), *unstaged], self._inputs)
+        for target in self._targets:
+            for file in filter(Path.is_file, (target, *stale_with(target))):
+                _check_not_held(file)
 
     def __enter__(self) -> Staging:
         for target in self._targets:
-            # Not mkdtemp, whose private permissions would stay on the files on Windows.
-            folder = target.with_name(f"{target.stem[:40]}-{uuid.uuid4().hex[:8]}.partial")
+            # Not mkdtemp, whose private permissions would stay on the files on Windows. The name
+            # is short because paths there end at 260 characters.
+            folder = target.with_name(f"{uuid.uuid4().hex[:8]}.partial")
             try:
                 folder.mkdir()
             except OSError as error:
@@ -80,7 +85,7 @@ class Staging:
                     is_anothers_style(each, target) for each in (staged, final)
                 ):
                     continue
-                _check_free(final, self._inputs, "an input")
+                check_free(Place(final), self._inputs)
                 with staged.open("r+b") as file:
                     os.fsync(file.fileno())
                 changes[final] = (staged, folder)
@@ -88,6 +93,7 @@ class Staging:
             for final, (successor, folder) in changes.items():
                 backup = folder / f"{final.name}.old"
                 if final.exists():
+                    _check_not_held(final)  # or its backup could not be deleted
                     _keep(final, backup)
                     undo.callback(self._restore, backup, final)
                 else:
@@ -122,14 +128,12 @@ def _keep(file: Path, backup: Path) -> None:
         file.replace(backup)
 
 
-def _check_free(file: Path, taken: list[Path], role: str) -> None:
-    for other in taken:
-        both_exist = file.exists() and other.exists()
-        if (
-            file.samefile(other)
-            if both_exist
-            else os.path.normcase(file) == os.path.normcase(other)
-        ):
-            raise UserError(
-                f"An output would overwrite '{file}', which belongs to {role}. Rename it."
-            )
+def _check_not_held(file: Path) -> None:
+    """Windows cannot replace a file that is open, and then cannot rename it to itself either."""
+    try:
+        file.replace(file)
+    except OSError as error:
+        raise UserError(
+            f"'{file}' cannot be written: {error.strerror}. If it is open in QGIS or another "
+            "program, remove its layer or close it. Or give the output another name."
+        ) from None

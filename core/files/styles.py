@@ -34,8 +34,8 @@ def true_colour_style(darkest: int, brightest: int) -> str:
     return _raster_style("multibandcolor", 'redBand="3" greenBand="2" blueBand="1"', content)
 
 
-def verdict_style(points: bool) -> str:
-    """The style of labels that were checked, by their `suspect` field."""
+def verdict_style(points: bool, field: str) -> str:
+    """The style of labels that were checked, by the field that flags the suspect ones."""
     kind, layer = ("marker", "SimpleMarker") if points else ("fill", "SimpleFill")
     categories = symbols = ""
     for value, colour, label in VERDICTS:
@@ -54,7 +54,7 @@ def verdict_style(points: bool) -> str:
             f'<Option type="Map">{listed}</Option></layer></symbol>'
         )
     return _document(
-        '<renderer-v2 type="categorizedSymbol" attr="suspect">'
+        f'<renderer-v2 type="categorizedSymbol" attr="{escape(field)}">'
         f"<categories>{categories}</categories><symbols>{symbols}</symbols></renderer-v2>"
     )
 

@@ -9,11 +9,15 @@ from .markup import Markup, bullets, caption, join, section, table, tag
 
 @dataclass(frozen=True)
 class Provenance:
-    """The record of a run. `facts` are the inputs, settings and versions, each with its label."""
+    """The record of a run. `facts` are the inputs, settings and versions, each with its label.
+
+    `obstacles` say why the command cannot repeat the run as it stands.
+    """
 
     facts: Sequence[tuple[str, str]] = ()
     command: str = ""
     caveat: str = ""
+    obstacles: Sequence[str] = ()
 
 
 def page(title: str, content: Sequence[Markup], provenance: Provenance) -> str:
@@ -31,6 +35,7 @@ def page(title: str, content: Sequence[Markup], provenance: Provenance) -> str:
         "Inputs and settings",
         table([], provenance.facts, "text"),
         tag("h3", "Repeat this run"),
+        *(tag("p", obstacle) for obstacle in provenance.obstacles),
         tag("pre", provenance.command),
         caption(provenance.caveat),
     )

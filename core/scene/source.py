@@ -6,11 +6,13 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Union
 
 from osgeo import gdal
 
 from ..errors import gdal_failures
+from ..wording import title_of
 
 
 @dataclass(frozen=True)
@@ -27,16 +29,17 @@ class RasterSource:
     bands_without_declared_nodata: Sequence[int] = ()
     open_options: Sequence[str] = ()
 
-    @property
+    @cached_property
     def title(self) -> str:
-        """The name to call it by."""
-        return self.name or os.path.basename(self.path)
+        """The name to call it by, which holds no secret of its address."""
+        return title_of(self.path, self.name)
 
     def reading(self) -> AbstractContextManager[None]:
         """A context in which GDAL's failures become a refusal that names this raster."""
         return gdal_failures(
             f"Raster '{self.title}' cannot be read.",
             "It may be missing, truncated or damaged: copy or export it again.",
+            self.path,
         )
 
     def open(self) -> gdal.Dataset:
