@@ -36,16 +36,23 @@ def image() -> Parameter:
 
 
 def side_layers() -> list[Parameter]:
-    """The rasters that may go with the image."""
+    """The rasters that may go with the image, and what to do where some are missing."""
     extra = "More bands or dates, on any grid and in any CRS."
     heights = "Heights in metres. Adds elevation, slope and aspect."
     codes = "Codes, such as soil drainage or geology. They are never interpolated."
-    cloud = "Its non-zero pixels are neither trained on nor mapped."
+    cloud = "Its non-zero pixels are neither trained on nor mapped. SCL and QA_PIXEL are decoded."
+    gaps = "As where one date is cloudy. Their confidence is lower."
     return advanced(
         rasters("EXTRA_RASTERS", "Extra rasters", extra),
         raster("DEM", "Elevation model", heights, optional=True),
         rasters("CATEGORICAL_RASTERS", "Categorical rasters", codes),
         raster("EXCLUDE", "Cloud mask", cloud, optional=True),
+        choice(
+            "GAPS",
+            "Pixels that lack some bands",
+            gaps,
+            ["Classify them from the rest", "Leave them as nodata"],
+        ),
     )
 
 
@@ -103,6 +110,7 @@ def read_scene(run: AlgorithmRun) -> Scene:
         layers.raster_source(run, "DEM"),
         layers.raster_sources(run, "CATEGORICAL_RASTERS"),
         layers.raster_source(run, "EXCLUDE"),
+        gaps=run.integer("GAPS") == 0,
     )
     run.input_files += scene.files
     return scene

@@ -14,12 +14,14 @@ from ..grid import Window
 class Patch:
     """The features of a window, as (features + 1, pixels) of float32.
 
-    `valid` is (rows, cols). Of the pixels that are not, `missing` marks those that each band
-    lacks, and `excluded` those under the cloud mask. Each is None if there are none to mark.
+    `valid` is (rows, cols). `certainty` is below 1 for a pixel whose gaps were filled.
+    `missing` marks the pixels that each band lacks, and `excluded` those under the cloud
+    mask. Each of these three is None if it has nothing to say.
     """
 
     features: Array
     valid: Array
+    certainty: Array | None = None
     missing: Array | None = None
     excluded: Array | None = None
 
@@ -39,4 +41,6 @@ class Patch:
         else:
             taken = numbers[box.row : box.bottom, box.col : box.right]
             places = (rows - box.row) * box.width + cols - box.col
-        return Patch(self.features.take(taken.ravel(), axis=1), self.valid.ravel()[taken]), places
+        certainty = None if self.certainty is None else self.certainty[taken.ravel()]
+        features = self.features.take(taken.ravel(), axis=1)
+        return Patch(features, self.valid.ravel()[taken], certainty), places

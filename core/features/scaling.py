@@ -43,10 +43,16 @@ class Scaling:
         knees = np.zeros(len(labelled))
         knees[:spectral_bands] = list(map(_knee, np.hstack([labelled, surveyed])[:spectral_bands]))
         values = _compressed(labelled, knees)
-        centre, deviation = values.mean(axis=1), values.std(axis=1)
+        centre, deviation = np.nanmean(values, axis=1), np.nanstd(values, axis=1)
+        # The few labels that a cloudy date shows may all be of one class.
+        if (scarce := np.isnan(values).mean(axis=1) > 0.5).any():
+            pooled = _compressed(np.hstack([labelled, surveyed])[scarce], knees[scarce])
+            deviation[scarce] = np.maximum(deviation[scarce], np.nanstd(pooled, axis=1))
         standard = (values - centre[:, None]) / deviation[:, None]
         # Signed by the skew, so that any linear rescaling of a band gives the same features.
-        sign = np.where((standard * standard * standard).mean(axis=1) < -1e-6, -1, 1)
+        sign = np.where(
+            np.nansum(standard * standard * standard, axis=1) / values.shape[1] < -1e-6, -1, 1
+        )
         return cls(centre, sign / deviation, knees)
 
     def apply(self, values: Array) -> Array:
@@ -81,10 +87,10 @@ def _compressed(values: Array, knees: Array) -> Array:
 
 def _knee(values: Array) -> float:
     """The knee that makes a long-tailed band about even, or 0 if it needs none."""
-    sizes = np.abs(values[values != 0])
+    values = values[~np.isnan(values)]
     if _skew(values) < SKEWED:
         return 0.0
-    low, usual, rare = np.quantile(sizes, [0.05, 0.5, 0.999])
+    low, usual, rare = np.quantile(np.abs(values[values != 0]), [0.05, 0.5, 0.999])
     evened = abs(_skew(np.arcsinh(values / low))) < _skew(values) / 3
     return float(low) if rare > LONG_TAIL * usual and evened else 0.0
 

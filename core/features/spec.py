@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Union
+from typing import Optional, Union
 
 import numpy as np
 
+from ..arrays import Array
 from ..grid import Window
 from ..scene import Readings, Scene, SceneReader
 from .categories import Categories
+from .gaps import Gaps
 from .patch import Patch
 from .scaling import WILDEST_VALUE, Scaling
 from .terrain import Terrain
@@ -25,22 +27,29 @@ class FeatureSpec:
     """How a pixel's features are made.
 
     In order they are the scaled bands and DEM, what each of the `stages` adds, and last a 1.
+    `gaps` is None only in a model of format 1, until it meets a scene.
     """
 
     scaling: Scaling
+    gaps: Optional[Gaps]  # noqa: UP045  (the model file reads this hint, also on Python 3.9)
     stages: tuple[Stage, ...]
 
     @classmethod
     def fit(
-        cls, scene: Scene, labelled: Readings, surveyed: Readings, context: bool
+        cls, scene: Scene, labelled: Readings, classes: Array, surveyed: Readings, context: bool
     ) -> FeatureSpec:
         """The features for what lies under the labels, and all over the scene."""
         scaling = Scaling.fit(labelled.bands, surveyed.bands, scene.spectral_bands)
+        bands = scaling.apply(labelled.bands)
+        gaps = Gaps.fit(
+            np.hstack([scaling.apply(surveyed.bands), bands[:, :: len(classes) // 5000 + 1]])
+        )
+        gaps.fill(bands, np.isnan(bands))
         stages: list[Stage] = [Terrain(float(scaling.gain[-1]))] if scene.has_terrain else []
         stages += [Categories.fit(scene, layer, own) for layer, own in enumerate(labelled.codes)]
         if context:
-            stages.append(Texture.fit(scaling.apply(labelled.bands)[: scene.spectral_bands]))
-        return cls(scaling, tuple(stages))
+            stages.append(Texture.fit(bands[: scene.spectral_bands]))
+        return cls(scaling, gaps.for_classes(bands, classes), tuple(stages))
 
     @property
     def bands(self) -> int:
@@ -66,6 +75,13 @@ class FeatureSpec:
         """The input that each feature comes from."""
         return scene.band_titles + [name for stage in self.stages for name in stage.names(scene)]
 
+    def scaled(self, values: Array) -> Array:
+        """The first features, from (bands, pixels) in their own units and NaN in their gaps."""
+        bands = self.scaling.apply(values)
+        if self.gaps:
+            self.gaps.fill(bands, np.isnan(bands))
+        return bands
+
     def compute(self, reader: SceneReader, window: Window) -> Patch:
         """The features of a window. Those within `margin` of its edge are junk."""
         scene, layers = reader.scene, np.empty((self.depth, *window.shape), np.float32)
@@ -74,20 +90,26 @@ class FeatureSpec:
         missing = self.scaling.read(reader, window, bands)
         excluded = reader.excluded(window) if scene.exclude else None
         if missing is not None:
-            valid &= ~missing.any(axis=0)
+            valid &= scene.has_data(missing)
         if excluded is not None:
             valid &= ~excluded
         if not valid.all():
             np.copyto(bands, 0, where=~valid)
+        partial = None if missing is None else missing & valid
+        if partial is not None:
+            np.copyto(bands, 0, where=partial)
         largest = max(layer.raster.largest_value for layer in scene.layers)
         can_be_wild = largest * np.abs(self.scaling.gain).max() > WILDEST_VALUE
         if can_be_wild and max(-bands.min(), bands.max()) > WILDEST_VALUE:
             bands.clip(-WILDEST_VALUE, WILDEST_VALUE, out=bands)
 
         features, row = layers.reshape(self.depth, -1), self.bands
+        certainty = None
+        if self.gaps and partial is not None and partial.any():
+            certainty = self.gaps.fill(features[:row], partial.reshape(row, -1))
         for stage in self.stages:
             own = features[row : row + stage.depth]
             stage.compute(reader, window, Patch(features[: self.bands], valid), own)
             row += stage.depth
         features[-1] = 1
-        return Patch(features, valid, missing, excluded)
+        return Patch(features, valid, certainty, missing, excluded)

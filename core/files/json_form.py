@@ -28,6 +28,8 @@ def from_json(kind: Any, entry: Any, sizes: dict[str, int]) -> Any:
     """A value of the type `kind`, checked. `sizes` are the lengths of the axes that are known."""
     if get_origin(kind) is tuple:
         return tuple(from_json(get_args(kind)[0], each, sizes) for each in typed(entry, list))
+    if type(None) in get_args(kind):
+        return None if entry is None else from_json(get_args(kind)[0], entry, sizes)
     if get_origin(kind) is Union:
         kind = {each.key: each for each in get_args(kind)}[entry["kind"]]
     if kind is float:

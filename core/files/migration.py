@@ -29,7 +29,7 @@ def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
     layers = [layer | {"fill_is_data": inputs["fill_is_data"]} for layer in inputs["layers"]]
     return document | {
         "inputs": inputs | {"layers": layers},
-        "features": {"scaling": scaling, "stages": stages},
+        "features": {"scaling": scaling, "gaps": None, "stages": stages},
         "smoothing": smoothing,
         "calibration": {key: document[key] for key in ("sharpness", "final_sharpness")},
         "training_range": _one_cluster(document["familiar"], len(gain)),

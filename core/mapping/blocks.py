@@ -11,7 +11,7 @@ from ..arrays import Array
 from ..files import RasterContent
 from ..grid import Window
 from ..labels import NOTHING, burn
-from ..model import Model, confidence
+from ..model import Model, confidence, reach_of
 from ..progress import Progress
 from ..scene import Scene, SceneReader, tally
 from .quicklook import Thumbnail
@@ -25,6 +25,7 @@ class PixelCounts:
     """The totals of part of a map: `pixels` and `hectares` by class, and what was left off it.
 
     `lost` counts the pixels that each band lacks, and last those that the cloud mask excludes.
+    `partial` pixels were classified without some of their bands.
     """
 
     pixels: Array
@@ -33,6 +34,7 @@ class PixelCounts:
     visited: int = 0
     unsure: int = 0
     unfamiliar: int = 0
+    partial: int = 0
 
     @classmethod
     def empty(cls, model: Model) -> PixelCounts:
@@ -98,12 +100,17 @@ class BlockMapper:
             inside = burn(mask, [0] * len(mask), self.scene.grid.part(window)) != NOTHING
             classes[~inside], valid = len(model.legend), valid & inside
         bands, unlike = patch.layers[(slice(model.spec.bands), *mapped.own)], np.zeros(0, bool)
-        shown = valid
+        shown, partial = valid, np.zeros(window.shape, bool)
+        if patch.missing is not None:
+            partial = patch.missing[(slice(None), *mapped.own)].any(axis=0)
         if self.drop_unfamiliar:
             codes = [
                 reader.categories(window, at)[valid] for at in range(len(self.scene.categorical))
             ]
-            unlike, valid = model.training_range.unfamiliar(bands[:, valid], codes), valid.copy()
+            unlike = model.training_range.unfamiliar(
+                bands[:, valid], codes, reach_of(partial[valid])
+            )
+            valid = valid.copy()
             valid[shown] = ~unlike
             classes[~valid] = len(model.legend)
         self._write_codes(classes, out["classes"][0])
@@ -124,7 +131,13 @@ class BlockMapper:
         pixels, hectares = tally(classes, len(model.legend), self.scene.pixel_size.hectares(window))
         unsure = np.count_nonzero(valid) - pixels.sum()
         counts = PixelCounts(
-            pixels, hectares, lost, int(np.count_nonzero(inside)), unsure, int(unlike.sum())
+            pixels,
+            hectares,
+            lost,
+            int(np.count_nonzero(inside)),
+            unsure,
+            int(unlike.sum()),
+            int(np.count_nonzero(partial & (classes < len(model.legend)))),
         )
         return Thumbnail(coarse, np.array(image), classes[places].copy()), counts
 

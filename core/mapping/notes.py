@@ -8,7 +8,7 @@ from ..wording import counted, listed
 from .blocks import PixelCounts
 
 PIXEL_SIZE_TOLERANCE = 1.2
-MOST_LOSSES_TOLD = 12
+MOST_LOSSES_TOLD = 6
 
 
 def losses(total: PixelCounts, scene: Scene) -> list[str]:
@@ -18,16 +18,21 @@ def losses(total: PixelCounts, scene: Scene) -> list[str]:
         return f"{counted(pixels, 'pixel')} ({pixels / max(total.visited, 1):.1%})"
 
     notes, lost = [], iter(total.lost)
+    kind = "Gaps" if total.partial else "Nodata on the map"
     for layer in scene.layers:
         by_cost: dict[int, list[int]] = {}
         for band, pixels in zip(layer.raster.bands, lost):
             by_cost.setdefault(int(pixels), []).append(band.number)
         notes += [
-            f"Nodata on the map: {amount(pixels)} missing in '{layer.raster.title}', "
+            f"{kind}: {amount(pixels)} missing in '{layer.raster.title}', "
             f"band{'s' * (len(numbers) > 1)} {listed(numbers)}."
             for pixels, numbers in sorted(by_cost.items(), reverse=True)[:MOST_LOSSES_TOLD]
             if pixels
         ]
+    if total.partial:
+        # A long series has a count for every date.
+        notes[MOST_LOSSES_TOLD:] = []
+        notes.append(f"Classified from the bands that they have: {amount(total.partial)}.")
     if scene.exclude and total.lost[-1]:
         notes.append(
             f"Nodata on the map: {amount(total.lost[-1])} excluded by "

@@ -42,7 +42,8 @@ class Mapped:
     """A summary of a map that was written: each class's `pixels` and `hectares`, and a picture.
 
     `hectares` is None where the scene has no CRS. `notes` say what was left off the map, and
-    `warnings` why the model may not fit the scene.
+    `warnings` why the model may not fit the scene. `partial_share` is of the classified pixels,
+    and `empty_share` of all that were to be mapped.
     """
 
     legend: Legend
@@ -50,6 +51,8 @@ class Mapped:
     hectares: Array | None
     priors: Array
     unfamiliar_share: float
+    partial_share: float
+    empty_share: float
     quicklook: Quicklook
     notes: list[str]
     warnings: list[str]
@@ -98,11 +101,11 @@ def map_scene(
     staged = nullcontext(staging) if staging else Staging(paths.values(), scene.files)
     scene, notes = model.inputs.match(scene)
     threads = Workers(min(workers.count, Workers.count))
-    fit = (
-        Familiarity()
-        if unfamiliar is Unfamiliar.NOT_SOUGHT
-        else _judge(model, scene, mask, threads, progress.part(0, 0))
-    )
+    fit = Familiarity()
+    if unfamiliar is not Unfamiliar.NOT_SOUGHT:
+        surveyed = read_survey(scene, _survey_places(scene, mask), threads, progress.part(0, 0))
+        model = model.completed(surveyed)
+        fit = Familiarity.judge(model, scene, surveyed)
     if unfamiliar is Unfamiliar.AUTOMATIC and fit.is_hopeless:
         raise UserError(
             f"The model does not fit '{scene.title}'. {fit.describe()} Train on this scene or, to "
@@ -144,11 +147,11 @@ def map_scene(
                 quicklook.paste(thumbnail)
             total += result.tally
             notes += [note for note in result.notes if note not in notes]
+    classified = int(total.pixels.sum())
     if drop:  # every pixel was judged, and not only a survey
         fit = replace(
             fit,
-            share=total.unfamiliar
-            / max(total.unfamiliar + total.unsure + int(total.pixels.sum()), 1),
+            share=total.unfamiliar / max(total.unfamiliar + total.unsure + classified, 1),
         )
     notes = [*scene.notes, *notes, *(mask.notes if mask else [])]
     return Mapped(
@@ -157,23 +160,21 @@ def map_scene(
         total.hectares if scene.grid.crs else None,
         model.predictor.priors,
         fit.share,
+        total.partial / max(classified, 1),
+        1 - classified / total.visited,
         quicklook,
         notes + losses(total, scene),
         [*filter(None, [fit.describe()]), *pixel_size_warnings(model, scene)],
     )
 
 
-def _judge(
-    model: Model, scene: Scene, mask: Shapes | None, workers: Workers, progress: Progress
-) -> Familiarity:
-    """The model's fit to the part of the scene that is to be mapped."""
+def _survey_places(scene: Scene, mask: Shapes | None) -> Array:
+    """The (rows, cols) of some pixels from all over the part that is to be mapped."""
     if mask is None:
-        places = survey_places(scene.grid.whole, model.spec.bands)
-    else:
-        found = islice(_covered_cells(mask), MASK_CELLS_SURVEYED)
-        places = np.hstack([np.add(np.nonzero(inside), [[c.row], [c.col]]) for c, inside in found])
-        places = places[:, :: places.shape[1] * model.spec.bands // MASK_VALUES_SURVEYED | 1]
-    return Familiarity.judge(model, scene, read_survey(scene, places, workers, progress))
+        return survey_places(scene.grid.whole, len(scene.band_titles))
+    found = islice(_covered_cells(mask), MASK_CELLS_SURVEYED)
+    places = np.hstack([np.add(np.nonzero(inside), [[c.row], [c.col]]) for c, inside in found])
+    return places[:, :: places.shape[1] * len(scene.band_titles) // MASK_VALUES_SURVEYED | 1]
 
 
 def _covered_cells(mask: Shapes) -> Iterator[tuple[Window, Array]]:

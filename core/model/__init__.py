@@ -2,7 +2,7 @@
 
 from .calibration import Calibration, fit_sharpness
 from .expected_inputs import ExpectedInputs
-from .familiarity import NOTABLE, Familiarity
+from .familiarity import NOTABLE, Familiarity, reach_of
 from .model import Model
 from .predictor import Predictor, confidence
 from .priors import Priors

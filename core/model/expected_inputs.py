@@ -11,6 +11,7 @@ from ..arrays import Array
 from ..errors import UserError, require
 from ..scene import AlignedRaster, Raster, Scene
 from ..wording import counted, listed, quoted
+from .dated_bands import match_dates
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,42 @@ class ExpectedLayer:
     def __post_init__(self) -> None:
         require(all(0 <= at < len(self.bands) for at in self.used), "it uses an unknown band")
         require(len(set(self.used)) == len(self.used), "it uses a band twice")
+
+    def match(self, layer: AlignedRaster, gaps: bool) -> tuple[AlignedRaster, str] | None:
+        """The layer with the model's bands in the model's order, and a note.
+
+        It is None if the layer does not fit. With `gaps`, a stack of dates may lack half of
+        them.
+        """
+        raster, note = layer.raster, ""
+        if (
+            len(self.bands) == 1 and raster.bands[0].levels
+        ):  # trained on its values, not its colours
+            raster = Raster.describe(raster.source)
+        names = tuple(band.name for band in raster.bands)
+        places: Sequence[int | None] = _order(self.bands, names)
+        if sorted(map(str.casefold, names)) == sorted(map(str.casefold, self.bands)):
+            moved = places != list(range(len(names)))
+            note = f"The bands of '{raster.title}' are in another order: matched by name." * moved
+        elif dated := match_dates(self.bands, names):
+            lacking = [self.bands[at] for at in self.used if dated[at] is None]
+            if len(lacking) > len(self.used) / 2 * gaps:
+                return None
+            places, note = dated, f"The bands of '{raster.title}' are matched by the time of year."
+            note += f" It has none like {quoted(lacking)}, which count as gaps." * bool(lacking)
+        elif len(names) != len(self.bands):
+            return None
+        elif all(self.bands + names):
+            note = (
+                f"The bands of '{raster.title}' ({quoted(names)}) are not named as the model's "
+                f"({quoted(self.bands)}), so they are matched by position."
+            )
+        absent = replace(raster.bands[0], nodata=((-np.inf, np.inf),))
+        bands = tuple(
+            absent if (at := places[own]) is None else raster.bands[at] for own in self.used
+        )
+        fill = None if self.fill_is_data or raster is not layer.raster else layer.fill
+        return replace(layer, raster=replace(raster, bands=bands), fill=fill), note
 
     def describe(self) -> str:
         """The layer and its bands, for a message."""
@@ -72,50 +109,26 @@ class ExpectedInputs:
 
     def match(self, scene: Scene) -> tuple[Scene, list[str]]:
         """The scene with the model's bands in the model's order, and notes on how they matched."""
-        scene = replace(
-            scene,
-            layers=(
-                *map(_as_trained, scene.layers, self.layers),
-                *scene.layers[len(self.layers) :],
-            ),
-        )
         everything = np.ones(len(scene.band_titles), bool)
         given = ExpectedInputs.of(scene, everything, [False] * len(scene.layers))
         order = [0, *(1 + at for at in _order(self.extra_names, given.extra_names))]
         order += range(len(order), len(scene.layers))
         coded = _order(self.categorical, given.categorical)
-        found = [given.layers[at] for at in order]
-        if (
-            [len(layer.bands) for layer in found] != [len(layer.bands) for layer in self.layers]
-            or given.has_dem != self.has_dem
-            or len(coded) != len(self.categorical)
-        ):
+        layers = [scene.layers[at] for at in order]
+        matched = [own.match(layer, scene.gaps) for own, layer in zip(self.layers, layers)]
+        alike = (given.has_dem, len(layers), len(coded)) == (
+            self.has_dem,
+            len(self.layers),
+            len(self.categorical),
+        )
+        if not alike or not all(matched):
             raise UserError(
                 f"The inputs do not fit the model. It expects {self.describe()}. It was given "
                 f"{given.describe()}. Give it the same layers and bands as it was trained on."
             )
-        notes, places = [], []
-        for expected, layer in zip(self.layers, found):
-            bands = _order(expected.bands, layer.bands)
-            places.append([bands[place] for place in expected.used])
-            if bands != sorted(bands):
-                notes.append(f"The bands of '{layer.name}' are in another order: matched by name.")
-            elif all(expected.bands + layer.bands) and expected.bands != layer.bands:
-                notes.append(
-                    f"The bands of '{layer.name}' ({quoted(layer.bands)}) are not named as the "
-                    f"model's ({quoted(expected.bands)}), so they are matched by position."
-                )
-        layers = tuple(scene.layers[at] for at in order)
+        fitted, notes = zip(*filter(None, matched))
         categorical = tuple(scene.categorical[at] for at in coded)
-        scene = replace(scene, layers=layers, categorical=categorical).with_bands(places)
-        return scene.without_fill([layer.fill_is_data for layer in self.layers]), notes
-
-
-def _as_trained(layer: AlignedRaster, expected: ExpectedLayer) -> AlignedRaster:
-    """The layer with its colour table undone, if the model was trained on a single band."""
-    if len(expected.bands) == 1 and layer.raster.bands[0].levels:
-        return replace(layer, raster=Raster.describe(layer.raster.source), fill=None)
-    return layer
+        return replace(scene, layers=fitted, categorical=categorical), [*filter(None, notes)]
 
 
 def _order(expected: Sequence[str], given: Sequence[str]) -> list[int]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import Array
 from ..scene import Readings, Scene
 from ..wording import quoted
 from .model import Model
@@ -20,6 +21,7 @@ OTHER_UNITS = 30
 # Hardly a pixel of the training scene lies beyond this share of a cluster's reach. One that does is
 # still mapped, but a scene in which most do has drifted as a whole, as in another season.
 FRINGE = 0.7
+SLACK_FOR_GAPS = 2
 PIXELS_TRIED = 400_000
 
 
@@ -37,9 +39,10 @@ class Familiarity:
     @classmethod
     def judge(cls, model: Model, scene: Scene, survey: Readings) -> Familiarity:
         """The fit of a scene that the model's `inputs` have matched."""
-        known, bands = model.training_range, model.spec.scaling.apply(survey.bands)
+        known, bands = model.training_range, model.spec.scaled(survey.bands)
+        slack = reach_of(np.isnan(survey.bands).any(axis=0))
         unlike, on_the_fringe = (
-            known.unfamiliar(bands, list(survey.codes), r) for r in (1, FRINGE)
+            known.unfamiliar(bands, list(survey.codes), r * slack) for r in (1, FRINGE)
         )
         if not len(unlike):
             return cls()
@@ -72,24 +75,29 @@ class Familiarity:
         )
 
 
+def reach_of(partial: Array) -> Array:
+    """The share of a cluster's reach that each pixel may use. Filled gaps fall between clusters."""
+    return np.where(partial, np.float32(SLACK_FOR_GAPS), np.float32(1))
+
+
 def _mix_up(model: Model, scene: Scene, survey: Readings) -> str:
     """The mistake whose undoing makes the scene clearly likelier, if there is one.
 
     Pixel by pixel, a scene in other units can pass for the haze or the water of the original.
     """
-    known, scaling = model.training_range, model.spec.scaling
+    known, scaled = model.training_range, model.spec.scaled
     step = len(survey.excluded) * len(scene.rasters) ** 2 // PIXELS_TRIED
     survey = survey.subset(slice(None, None, max(step, len(survey.excluded) // 2000) + 1))
-    surprise = known.surprise(scaling.apply(survey.bands), list(survey.codes))
-    gains = {"": 1.0}
+    surprise = known.surprise(scaled(survey.bands), list(survey.codes))
+    gains, slack = {"": 1.0}, reach_of(np.isnan(survey.bands).any(axis=0))
     for cause, mended, stretch in itertools.chain(
         _swaps(scene, survey), _changes_of_unit(model, scene, survey)
     ):
-        bands, codes = scaling.apply(mended.bands), list(mended.codes)
+        bands, codes = scaled(mended.bands), list(mended.codes)
         gained = surprise - known.surprise(bands, codes) + stretch
         if mended.codes is not survey.codes:
             gains[cause] = gained.mean() / CLEAR_GAIN_OF_CODES
-        elif stretch or known.unfamiliar(bands, codes).mean() < MOSTLY:
+        elif stretch or known.unfamiliar(bands, codes, slack).mean() < MOSTLY:
             gains[cause] = np.median(gained) / CLEAR_GAIN
     return max(gains, key=lambda cause: gains[cause])
 
@@ -121,7 +129,8 @@ def _changes_of_unit(
     # Layers like the image are its other bands or dates, and so are in its units.
     image = np.concatenate([own for own in rows if len(own) == len(next(filter(len, rows)))])
     usual = scaling.undo(known.projection.T @ known.centres.T)[image] @ known.shares
-    here = survey.bands[image].mean(axis=1)
+    here = np.ma.masked_invalid(survey.bands[image]).mean(axis=1)
+    here, usual = here.compressed(), usual[~np.ma.getmaskarray(here)]
     offset = np.median(here - usual) or 1
     rounded = np.copysign(10 ** np.log10(abs(offset)).round(), offset)
     changes = {f"{each:+,.4g} against": (each, 1) for each in (rounded, offset)}

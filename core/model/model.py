@@ -1,14 +1,16 @@
 """A trained model, and one window mapped with it in memory."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
-from ..features import FeatureSpec, Patch
+from ..features import FeatureSpec, Gaps, Patch
 from ..grid import Slices, Window
 from ..labels import Legend
-from ..scene import SceneReader
+from ..scene import Readings, SceneReader
 from .expected_inputs import ExpectedInputs
 from .predictor import Predictor
 from .priors import Priors
@@ -41,6 +43,13 @@ class Model:
     predictor: Predictor
     priors: Priors
     training_range: TrainingRange
+
+    def completed(self, survey: Readings) -> Model:
+        """The model with the statistics that its file lacked, from a survey of the scene to map."""
+        if self.spec.gaps or not len(survey.excluded):
+            return self
+        gaps = Gaps.fit(self.spec.scaling.apply(survey.bands))
+        return replace(self, spec=replace(self.spec, gaps=gaps))
 
     def map_window(
         self, reader: SceneReader, window: Window, min_confidence: float = 0.0

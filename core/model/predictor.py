@@ -56,8 +56,10 @@ class Predictor:
         They are junk within `margin` of the patch's edge.
         """
         if self.smoothing:
-            return self.smoothing.apply(self.posteriors(patch.features), patch.valid, self.priors)
-        return self._scores(patch.features)
+            return self.smoothing.apply(
+                softmax(self._scores(patch.features, patch.certainty)), patch.valid, self.priors
+            )
+        return self._scores(patch.features, patch.certainty)
 
     def probabilities(self, support: Array) -> Array:
         """The calibrated probabilities that the support stands for."""
@@ -71,9 +73,14 @@ class Predictor:
             classes[confidence(self.probabilities(support)) < min_confidence] = len(support)
         return classes
 
-    def _scores(self, features: Array) -> Array:
+    def _scores(self, features: Array, certainty: Array | None = None) -> Array:
         scores = self.classifier.scores(features)
         scores *= np.float32(self.calibration.sharpness)
+        if certainty is not None:  # the less is known of a pixel, the nearer it is to the priors
+            shares = np.log(self.label_shares, dtype=np.float32)[:, None]
+            scores -= shares
+            scores *= certainty
+            scores += shares
         if (shift := np.log(self.priors / self.label_shares)).any():
             scores += shift.astype(np.float32)[:, None]
         return scores

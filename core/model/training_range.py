@@ -115,12 +115,12 @@ class TrainingRange:
         known = tuple(KnownCodes.fit(found, clusters) for found in codes)
         return cls(**stored, categories=known)
 
-    def unfamiliar(self, bands: Array, codes: Sequence[Array], reach: float = 1) -> Array:
+    def unfamiliar(self, bands: Array, codes: Sequence[Array], reach: Array) -> Array:
         """Which of some (bands, pixels) lie beyond a share of every cluster's reach."""
         points = product(self.projection, bands.astype(np.float32, copy=False))
         outside = np.arange(points.shape[1])
         for at in np.argsort(-self.shares):  # most pixels are settled by the first few
-            far = self._distances(at, points) > (reach * self.reaches[at]) ** 2
+            far = self._distances(at, points) > (reach[outside] * self.reaches[at]) ** 2
             outside, points = outside[far], points[:, far]
         unlike = np.zeros(bands.shape[1], bool)
         unlike[outside] = True

@@ -110,7 +110,12 @@ def _map(mapped: Mapped) -> Markup:
     }
     pictures = tag("div", image, classes, class_="pictures")
     caveat = caption("Mapped area is a pixel count, not an estimate: it includes the map's errors.")
-    return section("The map", pictures, class_table(legend, columns), caveat)
+    coverage = (
+        f"{percent(mapped.partial_share)} of the map was made from partial data, and "
+        f"{percent(mapped.empty_share)} of the area was left empty."
+    )
+    shown = tag("p", coverage) if mapped.partial_share or mapped.empty_share else ""
+    return section("The map", pictures, shown, class_table(legend, columns), caveat)
 
 
 def _training(training: Training) -> Markup:

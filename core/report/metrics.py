@@ -48,6 +48,8 @@ def metrics_json(training: Training, mapped: Mapped | None) -> str:
         "scored_pixels": accuracy.scored,
         "nodata_pixels": accuracy.nodata,
         "unclassified_pixels": accuracy.unclassified,
+        "partial_share": mapped and mapped.partial_share,
+        "empty_share": mapped and mapped.empty_share,
         "classes": classes,
         "matrix": confusion.matrix.tolist(),
         "notes": all_notes(training, mapped),

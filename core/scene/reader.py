@@ -77,11 +77,6 @@ class Readings(NamedTuple):
     codes: Array
     excluded: Array
 
-    @property
-    def valid(self) -> Array:
-        """Which pixels can be classified."""
-        return ~self.excluded & ~np.isnan(self.bands).any(axis=0)
-
     def subset(self, chosen: Array | slice) -> Readings:
         """The readings of the chosen pixels."""
         return Readings(self.bands[:, chosen], self.codes[:, chosen], self.excluded[chosen])

@@ -41,6 +41,7 @@ class Scene:
     chosen_bands: tuple[int, ...]
     pixel_size: PixelSize
     notes: tuple[str, ...]
+    gaps: bool
 
     @classmethod
     def open(
@@ -51,6 +52,7 @@ class Scene:
         dem: RasterLike | None = None,
         categorical: Sequence[RasterLike] = (),
         exclude: RasterLike | None = None,
+        gaps: bool = True,
     ) -> Scene:
         """The scene of some rasters. Each is a path that GDAL opens, or a RasterSource.
 
@@ -61,6 +63,7 @@ class Scene:
             dem: Heights in metres.
             categorical: Rasters of codes.
             exclude: A cloud mask.
+            gaps: Whether a pixel that lacks some bands is classified from the rest, or is nodata.
         """
         spectral = [Raster.describe(source).in_colour() for source in (image, *extra)]
         first = spectral[0]
@@ -91,7 +94,9 @@ class Scene:
                     "shadow and fill are excluded."
                 )
         chosen, pixel_size = _band_places(first, bands), PixelSize.of(first.grid)
-        return cls(tuple(layers), dem is not None, coded, mask, chosen, pixel_size, tuple(notes))
+        return cls(
+            tuple(layers), dem is not None, coded, mask, chosen, pixel_size, tuple(notes), gaps
+        )
 
     @property
     def grid(self) -> Grid:
@@ -130,6 +135,10 @@ class Scene:
     def spectral_bands(self) -> int:
         """The number of bands, without the DEM."""
         return len(self.band_titles) - self.has_terrain
+
+    def has_data(self, missing: Array) -> Array:
+        """Which pixels can be classified, given which of their bands are missing."""
+        return ~(missing[: self.spectral_bands].all(axis=0) if self.gaps else missing.any(axis=0))
 
     def with_bands(self, places: Sequence[Sequence[int]]) -> Scene:
         """The scene with the given bands of each layer, in the given order."""

@@ -26,4 +26,4 @@ def survey_places(extent: Window, depth: int) -> Array:
 def read_survey(scene: Scene, places: Array, workers: Workers, progress: Progress) -> Readings:
     """The readings of those places that can be classified."""
     readings = read_at(scene, places[0], places[1], workers, progress)
-    return readings.subset(readings.valid)
+    return readings.subset(scene.has_data(np.isnan(readings.bands)) & ~readings.excluded)

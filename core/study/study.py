@@ -96,15 +96,15 @@ class Study:
         )
         scene, found.bands[:, found.excluded] = scene.without_fill(fill_is_data), np.nan
         used, on_bands = _usable_bands(scene, found.bands, labels)
+        inputs = ExpectedInputs.of(scene, used, fill_is_data)
+        scene = scene.with_bands([layer.used for layer in inputs.layers])
         found = found._replace(bands=found.bands[used])
-        notes += on_fill + on_bands + _losses(encoded, shapes, pixels, found.valid)
-        pixels, found = pixels.subset(found.valid), found.subset(found.valid)
+        valid = scene.has_data(np.isnan(found.bands))
+        notes += on_fill + on_bands + _losses(encoded, shapes, pixels, valid)
+        pixels, found = pixels.subset(valid), found.subset(valid)
         _check_classes(pixels, labels, notes)
         present, classes = np.unique(pixels.classes, return_inverse=True)
         pixels = replace(pixels, classes=classes)
-
-        inputs = ExpectedInputs.of(scene, used, fill_is_data)
-        scene = scene.with_bands([layer.used for layer in inputs.layers])
         samples = _read_samples(scene, pixels, found, settings, progress.part(0.5, 1))
         return cls(
             *(settings, scene, inputs, legend.subset(present), shapes, legend.names, pixels),
@@ -117,7 +117,7 @@ def _read_samples(
 ) -> SampleTable:
     workers, places = Workers(settings.threads), survey_places(scene.grid.whole, len(found.bands))
     surveyed = read_survey(scene, places, workers, progress.part(0, 0.2))
-    spec = FeatureSpec.fit(scene, found, surveyed, settings.context)
+    spec = FeatureSpec.fit(scene, found, pixels.classes, surveyed, settings.context)
     features = features_at(spec, scene, pixels.rows, pixels.cols, workers, progress.part(0.2, 0.8))
     # Mirrored, or it would favour the same pixels as the sampling of large polygons did.
     ranks = ranks_within(pixels.groups, position_hash(pixels.cols, pixels.rows))
@@ -130,7 +130,7 @@ def _read_samples(
     # A rare class may be only under the labels.
     some = found.subset(ranks < fair_cap(np.bincount(pixels.groups), RANGE_SAMPLES))
     bands, codes = np.hstack([surveyed.bands, some.bands]), np.hstack([surveyed.codes, some.codes])
-    known = TrainingRange.fit(spec.scaling.apply(bands), codes)
+    known = TrainingRange.fit(spec.scaled(bands), codes)
     return SampleTable(spec, features, pixels.classes, pixels.groups, weights, everywhere, known)
 
 
@@ -178,7 +178,7 @@ def _usable_bands(scene: Scene, values: Array, labels: Labels) -> tuple[Array, l
         return high - np.fmin.reduce(values, axis=1, initial=np.nan) > 1e-12 * np.abs(high)
 
     used = wanted & varies(values)
-    if (complete := ~missing[used].any(axis=0)).any():
+    if not scene.gaps and (complete := ~missing[used].any(axis=0)).any():
         used &= varies(values[:, complete])
     notes = []
     for bands, reason in (

@@ -106,6 +106,6 @@ def test_a_stray_polygon_on_the_border_does_not_make_it_data(farm):
 def test_a_class_on_one_layers_zeros_leaves_the_images_border_as_nodata(farm):
     relief = farm.raster((tidy.values(seed=1)[:2] * (TRUTH != 2)).astype(np.float32))
     outcome = farm.classify(
-        INPUT=farm.raster(tidy.values() * ~BORDER), EXTRA_RASTERS=[relief], METHOD=1
+        INPUT=farm.raster(tidy.values() * ~BORDER), EXTRA_RASTERS=[relief], METHOD=1, GAPS=1
     )
     assert ((outcome.codes == 0) == BORDER).all() and outcome.notes("look like fill")

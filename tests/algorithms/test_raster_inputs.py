@@ -142,13 +142,15 @@ MISSING = {
 @pytest.mark.parametrize("form", MISSING)
 def test_missing_pixels_are_nodata_in_every_output_and_stain_nothing(farm, clean, form):
     image, sure, odds = MISSING[form](farm), farm.path(".tif"), farm.path(".tif")
-    outcome = farm.classify(INPUT=image, CONFIDENCE=sure, PROBABILITIES=odds)
+    outcome = farm.classify(INPUT=image, CONFIDENCE=sure, PROBABILITIES=odds, GAPS=1)
     assert outcome.metrics["scored_pixels"] == tidy.LABELLED - 12 and outcome.notes(
         "108 pixels (2.0%)"
     )
-    for each in (outcome, farm.predict(clean["MODEL"], INPUT=image)):
+    for each in (outcome, farm.predict(clean["MODEL"], INPUT=image, GAPS=1)):
         assert (each.codes[:, :25] == ~HOLE[:, :25]).all() and ((each.codes == 0) == HOLE).all()
     assert ((read_raster(sure) == -1) == HOLE).all() and ((read_raster(odds) == -1) == HOLE).all()
+    filled = farm.predict(clean["MODEL"], INPUT=image).codes
+    assert ((filled == 0) == HOLE * (form == "mask band")).all() and filled[:, :25].max() == 1
 
 
 def with_fourth_band_tagged_alpha(farm, fourth):

@@ -4,8 +4,8 @@ from osgeo import gdal
 from qgis.core import QgsProcessingException
 
 from tests.benchmarks.accuracy import mislabel_and_check, product_scores
-from tests.benchmarks.scenes import burn_field
-from tests.files import read_raster
+from tests.benchmarks.scenes import burn_field, read_image
+from tests.files import read_names, read_raster
 from tests.qgis_session import SCENES, run, run_command
 
 
@@ -39,8 +39,10 @@ def test_carolina_as_published(data):
     results = run(
         "classify", INPUT=first, EXTRA_RASTERS=others, TRAINING=labels, CLASS_FIELD="label"
     )
-    assert "Class 'agriculture' has no usable pixels" in results["log"]
+    # Its only polygon lies where band 7 is missing.
+    assert "agriculture" in read_names(results["OUTPUT"])
     assert "missing in 'lsat7_2000_70'" in results["log"]
+    assert (read_raster(results["OUTPUT"]) > 0)[read_image(first)[1]].all()
     assessed = run(
         "assess",
         INPUT=results["OUTPUT"],

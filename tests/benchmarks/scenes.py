@@ -27,9 +27,9 @@ def read_image(path):
     return values, valid & np.isfinite(values).all(axis=0)
 
 
-def burn_field(folder, field):
+def burn_field(folder, field, image=None):
     """A field of the labels at each pixel's centre, or -1."""
-    image = gdal.Open(str(folder / "image.tif"))
+    image = gdal.Open(str(image or folder / "image.tif"))
     size = (image.RasterXSize, image.RasterYSize)
     target = gdal.GetDriverByName("MEM").Create("", *size, 1, gdal.GDT_Int16)
     target.SetGeoTransform(image.GetGeoTransform())

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from osgeo import gdal
 from scipy import ndimage
 
-from neural_landcover.core.features import FeatureSpec, Texture, blend_texture
+from neural_landcover.core.features import FeatureSpec, Gaps, Texture, blend_texture
 from neural_landcover.core.grid import Grid
 from neural_landcover.core.scene import Readings, Scene, SceneReader
 from tests import farm as tidy
@@ -14,7 +16,7 @@ def features_of(scene, context=False, codes=np.empty((0, 0))):
     """(features, rows, cols), with bands left as they are."""
     bands = len(scene.band_titles)
     found = Readings(np.tile([-1.0, 1.0], (bands, 1)), codes, np.zeros(2, bool))
-    spec = FeatureSpec.fit(scene, found, found, context)
+    spec = FeatureSpec.fit(scene, found, np.arange(2), found, context)
     return spec.compute(SceneReader(scene), scene.grid.whole.grown(2)).layers[:, 2:-2, 2:-2]
 
 
@@ -87,7 +89,9 @@ def test_a_dem_on_another_grid_is_interpolated_and_its_gaps_do_not_stain(farm):
     coarse = tidy.GRID.part(tidy.GRID.whole.grown(9), 3)
     plane = np.tile(np.arange(coarse.width, dtype=np.float32) * 30, (coarse.height, 1))
     plane[10, 10] = -3.4e38
-    elevation, slope = features_of(Scene.open(farm.image, dem=farm.raster(plane, coarse)))[4:6]
+    elevation, slope = features_of(
+        Scene.open(farm.image, dem=farm.raster(plane, coarse), gaps=False)
+    )[4:6]
     assert elevation.min() == 0 and 0 < np.count_nonzero(elevation == 0) <= 25
     assert np.median(slope) == pytest.approx(45, abs=0.01)
 
@@ -100,3 +104,20 @@ def test_categories_are_not_interpolated_and_an_unseen_one_is_unknown(farm):
     )
     assert (layers[4, :, :30] == 1).all() and (layers[5, :, 30:60] == 1).all()
     assert (layers[4, :, 60:] == 0.75).all() and (layers[5, :, 60:] == 0.25).all()
+
+
+@given(st.integers(2, 40), st.floats(0.05, 0.9), st.integers(0, 99))
+def test_a_gap_gets_the_gaussians_conditional_mean(bands, share, seed):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(bands, 3)) @ rng.normal(size=(3, 60)) + rng.normal(size=(bands, 60))
+    gaps, missing = Gaps.fit(values), rng.random(values.shape) < share
+    spread, filled = (
+        gaps.factors.T @ gaps.factors + np.diag(gaps.noise),
+        np.where(missing, np.nan, values),
+    )
+    certainty = gaps.fill(filled, missing)
+    for own, lacks, result in zip(values.T, missing.T, filled.T):
+        weights = np.linalg.solve(spread[~lacks][:, ~lacks], (own - gaps.mean)[~lacks])
+        own[lacks] = gaps.mean[lacks] + spread[lacks][:, ~lacks] @ weights
+        np.testing.assert_allclose(result, own, atol=2e-3)
+    assert ((certainty < 1) == missing.any(axis=0)).all()
