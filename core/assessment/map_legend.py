@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from osgeo import gdal
+from osgeo import gdal, ogr
 
+from ..errors import gdal_failures
 from ..labels import MOST_CLASSES, Legend, clean_name, colours_for, number_in
 from ..scene import Raster
 
@@ -34,7 +36,7 @@ class MapNames:
         dataset = raster.source.open()
         band = dataset.GetRasterBand(raster.bands[0].number)
         # The table first: asking for it is what makes GDAL read a GeoTIFF's category names.
-        columns, in_table = _attribute_table(band.GetDefaultRAT())
+        columns, in_table = _attribute_table(band.GetDefaultRAT() or _arcgis_table(raster))
         entries = [*enumerate(band.GetCategoryNames() or ()), *in_table.items()]
         stored = {code: clean_name(name) for code, name in entries if clean_name(name)}
         shown = {
@@ -77,6 +79,24 @@ def _ungrouped(label: str) -> int | None:
     """The whole number in a label such as "1,000", as QGIS writes it for the user's locale."""
     is_grouped = re.fullmatch(r"-?\d{1,3}(\W\d{3})+", label)
     return int(re.sub(r"[^-\d]", "", label)) if is_grouped else None
+
+
+def _arcgis_table(raster: Raster) -> gdal.RasterAttributeTable | None:
+    """The attribute table that ArcGIS keeps beside a raster, which GDAL reads only from 3.11."""
+    path = f"{raster.source.path}.vat.dbf"
+    if not os.path.isfile(path):
+        return None
+    table = gdal.RasterAttributeTable()
+    with gdal_failures(f"The attribute table of '{raster.title}' cannot be read."):
+        store = gdal.OpenEx(path, gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        for layer in [store.GetLayer()] if store else ():
+            for field in layer.schema:
+                kind = gdal.GFT_String if field.type == ogr.OFTString else gdal.GFT_Real
+                table.CreateColumn(field.name, kind, gdal.GFU_Generic)
+            for row, record in enumerate(layer):
+                for at in range(record.GetFieldCount()):
+                    table.SetValueAsString(row, at, record.GetFieldAsString(at))
+    return table
 
 
 def _attribute_table(table: gdal.RasterAttributeTable | None) -> tuple[Columns, dict[int, str]]:

@@ -103,5 +103,6 @@ def find_columns(title: str, names: list[str], field: str, name_field: str) -> l
     found = [columns.get(name, columns.get(name.strip().lower())) for name in (field, name_field)]
     for name, column in zip((field, name_field), found):
         if name and column is None:
-            raise UserError(f"Layer '{title}' has no field '{name}'. It has {quoted(names)}.")
+            has = quoted(names) or "no fields. A CSV file needs its headings in its first row"
+            raise UserError(f"Layer '{title}' has no field '{name}'. It has {has}.")
     return [*found, columns.get("stratum"), columns.get("weight")]

@@ -134,6 +134,14 @@ def test_a_reference_is_matched_by_the_column_that_fits(farm, labels, names):
     assert [row["name"] for row in table] == names
 
 
+def test_an_arcgis_table_beside_the_map_is_read(farm):
+    class_map = farm.raster(CODES)
+    rows = [(None, {"Value": k + 1, "Classvalue": 10 * k + 10, "Name": NAMES[k]}) for k in range(3)]
+    farm.vector(rows, suffix=".shp").with_suffix(".dbf").rename(f"{class_map}.vat.dbf")
+    results, _, table = areas(farm, class_map, farm.vector(tidy.rows((10, 20, 30))))
+    assert results["OVERALL_ACCURACY"] == 1 and tuple(row["name"] for row in table) == NAMES
+
+
 @pytest.mark.parametrize("source", ["style", "table"])
 def test_a_value_that_the_legend_leaves_out_is_no_class(farm, source):
     codes = np.where(INSIDE, CODES, 9).astype(np.uint8)
