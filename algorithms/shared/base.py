@@ -101,8 +101,8 @@ class Algorithm(QgsProcessingAlgorithm):
         run.context = context  # a background task has its own
         try:
             numbers = self.perform(run)
-        except UserError as error:
-            raise QgsProcessingException(str(error)) from None
+        except (UserError, QgsProcessingException) as error:  # QGIS's own quote addresses whole
+            raise QgsProcessingException(without_secrets(str(error))) from None
         run.feedback.setProgress(100)
         list_batch_reports(run)
         return {**run.outputs, **numbers}

@@ -1,5 +1,7 @@
 """The fields of output layers, and their text made safe for spreadsheets."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
@@ -22,16 +24,14 @@ def make_fields(columns: Iterable[tuple[str, type]], first: Sequence[QgsField] =
     return _named_apart(fields, [] if has_key else ["fid"])
 
 
-def keyed_fields(fields: QgsFields, rows: Sequence[Sequence[Any]], suffix: str) -> QgsFields:
+def keyed_fields(fields: QgsFields, keys: Sequence[Any] | None, suffix: str) -> QgsFields:
     """The fields, clear of the names that a database file keeps for its key and its geometry.
 
-    A field stays the key if its values can be one, which those of merged layers often cannot, and
-    if it comes first, since QGIS 3.44 fails on a key anywhere else.
+    `keys` are the values of a first field that has the key's name. It stays the key if they are
+    unique, which those of merged layers often are not. QGIS 3.44 fails on a key anywhere else.
     """
     key, geometry = RESERVED[suffix]
-    is_key = fields.lookupField(key) == 0 and len(rows) == len(
-        {row[0] for row in rows if isinstance(row[0], int) and row[0] >= 0}
-    )
+    is_key = keys is not None and len(keys) == len({k for k in keys if type(k) is int and k >= 0})
     return _named_apart(list(fields), [geometry] if is_key else [key, geometry])
 
 

@@ -16,7 +16,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...core.files import Place, reached_from
+from ...core.files import Place, keeping_metadata, reached_from
 from ...core.wording import title_of
 from .main_thread import on_main_thread
 from .places import places_of, source_places
@@ -79,9 +79,12 @@ def _reopen(layers: Iterable[QgsMapLayer], written: Place, style: str) -> None:
         if isinstance(layer, (QgsRasterLayer, QgsVectorLayer))
         and any(written.overwrites(p) for place in places_of(layer) for p in reached_from(place))
     ]
+    if not affected:
+        return
     # Layers share open files, so all must let go before any is opened again.
-    for layer in affected:
-        layer.reload()
+    with keeping_metadata(written.file):
+        for layer in affected:
+            layer.reload()
     for layer in affected:
         if any(map(written.overwrites, source_places(layer.providerType(), layer.source()))):
             _take_new_form(layer, style)

@@ -15,7 +15,6 @@ from qgis.core import (
     QgsGeometry,
     QgsProcessing,
     QgsProcessingContext,
-    QgsProcessingOutputLayerDefinition,
     QgsVectorFileWriter,
     QgsWkbTypes,
 )
@@ -70,9 +69,12 @@ class Outputs:
             return
         if for_spreadsheet:
             fields = inert_fields(fields)
-        if (suffix := self._suffix(name)) in RESERVED and not _appends(run, name):
-            rows = list(rows)
-            fields = keyed_fields(fields, [values for values, _ in rows], suffix)
+        if (suffix := self._suffix(name)) in RESERVED and not run.appends(name):
+            keys = None
+            if fields.lookupField(RESERVED[suffix][0]) == 0:
+                rows = list(rows)
+                keys = [values[0] for values, _ in rows]
+            fields = keyed_fields(fields, keys, suffix)
         layout = (fields, geometry_type, crs or QgsCoordinateReferenceSystem())
         if path:
             sink = _file_sink(path, run.context, *layout)
@@ -121,11 +123,12 @@ def staged(run: AlgorithmRun) -> Iterator[Outputs]:
     destinations = run.algorithm.destinationParameterDefinitions()
     files = {each.name(): file for each in destinations if (file := _file(run, each))}
     run.outputs |= files
+    sinks = (each.name() for each in destinations if each.type() == "sink")
     unstaged = {
-        each.name(): place
-        for each in destinations
-        if each.type() == "sink" and each.name() not in files
-        if (place := destination_place(str(run.plain(each.name()) or "")))
+        name: place
+        for name in sinks
+        if name not in files
+        and (place := destination_place(str(run.plain(name) or ""), run.appends(name)))
     }
     places = {name: Place(Path(file)) for name, file in files.items()} | unstaged
     read = [place for found in run.layers.values() for layer in found for place in layer.places]
@@ -141,7 +144,7 @@ def staged(run: AlgorithmRun) -> Iterator[Outputs]:
     for name, qml in outputs.styles.items():
         style_on_loading(run.context, run.outputs[name], qml)
     for name, place in places.items():
-        show_anew(run.context, place, "" if _appends(run, name) else outputs.styles.get(name, ""))
+        show_anew(run.context, place, "" if run.appends(name) else outputs.styles.get(name, ""))
 
 
 def _file(run: AlgorithmRun, parameter: Parameter) -> str:
@@ -155,7 +158,7 @@ def _file(run: AlgorithmRun, parameter: Parameter) -> str:
         return file
     value = str(run.plain(name) or "")
     has_none = value in ("", QgsProcessing.TEMPORARY_OUTPUT) or PROVIDER_URI.match(value)
-    if has_none or _appends(run, name):
+    if has_none or run.appends(name):
         return ""
     file = run.get(name, algorithm.parameterAsOutputLayer)
     file += "" if Path(file).suffix else ".gpkg"
@@ -166,11 +169,6 @@ def _file(run: AlgorithmRun, parameter: Parameter) -> str:
             f"{name} cannot be saved as '{file}'. End it in one of {', '.join(usable)}."
         )
     return file
-
-
-def _appends(run: AlgorithmRun, name: str) -> bool:
-    given = run.parameters.get(name)
-    return isinstance(given, QgsProcessingOutputLayerDefinition) and given.useRemapping()
 
 
 def _file_sink(

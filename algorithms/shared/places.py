@@ -57,7 +57,7 @@ def source_places(provider: str, source: str, owner: str = "") -> list[Place]:
     return [Place(file, table, query if "select" in query.lower() else "", owner)]
 
 
-def destination_place(address: str) -> Place | None:
+def destination_place(address: str, appends: bool = False) -> Place | None:
     """Where a layer that is not staged is written or appended. None if it is temporary."""
     if address in ("", QgsProcessing.TEMPORARY_OUTPUT) or address.startswith("memory:"):
         return None
@@ -68,7 +68,8 @@ def destination_place(address: str) -> Place | None:
         return Place(_database(uri), uri.table())
     parts = QgsProviderRegistry.instance().decodeUri("ogr", rest)
     file = Path(uri.database() or parts["path"]).resolve()
-    table = uri.table() or parts.get("layerName") or file.stem
+    # A new layer with no name takes the whole file: QGIS 3.22 would write it into the first.
+    table = uri.table() or parts.get("layerName") or (file.stem if appends else None)
     return Place(file, None if file.suffix.lower() in WRITTEN_WHOLE else table)
 
 

@@ -74,7 +74,11 @@ def _values(run: AlgorithmRun, parameter: Parameter) -> list[tuple[str, str]]:
         return [(layer.address or NO_FILE, layer.name) for layer in run.layers[name]]
     if parameter.isDestination():
         given = str(run.plain(name) or "")
-        if given == QgsProcessing.TEMPORARY_OUTPUT or given.startswith("memory:"):
+        if (
+            given == QgsProcessing.TEMPORARY_OUTPUT
+            or given.startswith("memory:")
+            or run.appends(name)
+        ):
             return [(QgsProcessing.TEMPORARY_OUTPUT, "")]
         return [(without_secrets(given), "")] if given else []
     if not run.has(name) and parameter.defaultValue() is None:
@@ -98,6 +102,8 @@ def _obstacles(run: AlgorithmRun, parameter: Parameter, argument: str) -> Iterat
         yield "is no plain file, and this QGIS opens no other by its address. Give a VRT of it"
     if HIDDEN in argument:
         yield f"has a password, key or query that is not shown. Put it back in place of {HIDDEN}"
+    if run.appends(name):
+        yield "was appended to a layer, which a command cannot do. Give it a file of its own"
     if _is_narrowed(run, name):
         yield "was narrowed to some of its features. Save those, and give that file's path"
 

@@ -78,6 +78,11 @@ class AlgorithmRun:
         value = self.plain(name)
         return bool(self.algorithm.parameterDefinition(name)) and value not in (None, "", [])
 
+    def appends(self, name: str) -> bool:
+        """Whether an output's features are added to a layer that exists."""
+        given = self.parameters.get(name)
+        return isinstance(given, QgsProcessingOutputLayerDefinition) and given.useRemapping()
+
     def plain(self, name: str) -> Any:
         """The value without the wrappers that the dialog and the modeler put around it."""
         value = self.parameters.get(name)

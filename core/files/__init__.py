@@ -4,6 +4,6 @@ from .containers import check_stored
 from .model_file import load_model, model_json, save_model
 from .overwrites import Place, reached_from
 from .raster_writer import FORMATS, RasterContent, RasterWriter, check_format
-from .sidecars import VECTORS
+from .sidecars import VECTORS, keeping_metadata
 from .staging import PathLike, Staging
 from .styles import confidence_style, true_colour_style, verdict_style

@@ -1,5 +1,7 @@
 """The files that GDAL and QGIS keep beside a file, and which of them are that file's own."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 APPENDED = (".aux.xml", ".ovr", ".ovr.aux.xml", ".msk", ".vat.dbf", "-wal", "-shm")
@@ -23,6 +25,20 @@ def stale_with(file: Path) -> list[Path]:
     style = file.with_suffix(".qml")
     styled = file.suffix.lower() in RASTERS + VECTORS and not is_anothers_style(style, file)
     return [*(Path(f"{file}{end}") for end in APPENDED), *parts_of(file), *[style] * styled]
+
+
+@contextmanager
+def keeping_metadata(file: Path) -> Iterator[None]:
+    """A context in which to close a replaced raster. GDAL may then save that one's statistics and
+    class names over its successor's.
+    """
+    sidecar = Path(f"{file}.aux.xml")
+    before = sidecar.read_bytes() if sidecar.is_file() else None
+    yield
+    if before is None:
+        sidecar.unlink(missing_ok=True)
+    elif not sidecar.is_file() or sidecar.read_bytes() != before:
+        sidecar.write_bytes(before)
 
 
 def is_anothers_style(style: Path, file: Path) -> bool:

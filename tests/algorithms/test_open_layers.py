@@ -50,6 +50,15 @@ def test_every_layer_of_a_map_shows_the_new_pixels_extent_and_legend(farm, clean
     assert [(each.name(), each.opacity()) for each in layers] == [("one", 0.5), ("two", 1)]
 
 
+def test_the_old_maps_names_and_statistics_do_not_come_back_when_it_is_closed(farm, clean, add):
+    path = farm.predict(clean["MODEL"])["OUTPUT"]
+    provider = add(QgsRasterLayer(path)).dataProvider()
+    assert provider.bandStatistics(1).maximumValue == 3 and provider.histogram(1, 10).valid
+    again = farm.classify(TRAINING=farm.vector(tidy.rows("xyz")), OUTPUT=path, METHOD=1)
+    QgsProject.instance().clear()
+    assert set(again.names.flat) == set("xyz") and "STATISTICS" not in gdal.Info(path)
+
+
 def test_a_virtual_raster_of_the_map_shows_its_new_pixels(farm, clean, add):
     path, mosaic = farm.predict(clean["MODEL"])["OUTPUT"], str(farm.path(".vrt"))
     gdal.BuildVRT(mosaic, [path])

@@ -3,6 +3,7 @@
 import sqlite3
 import zipfile
 from contextlib import closing
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -10,8 +11,10 @@ from osgeo import gdal
 from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
     QgsProject,
     QgsRasterLayer,
+    QgsRemappingSinkDefinition,
     QgsVectorLayer,
     QgsVectorLayerJoinInfo,
 )
@@ -71,6 +74,25 @@ def site(farm):
 )
 def test_a_geopackage_with_other_layers(farm, site, algorithm, output):
     assert_refused(farm, "'parcels', 'fieldwork' in .*site.gpkg", algorithm, **{output: site})
+
+
+def test_an_address_that_names_no_table(farm, site):
+    for address in (f"ogr:{site}", f"ogr:dbname='{site}'"):
+        assert_refused(farm, "'parcels', 'fieldwork' in", MATRIX=address)
+
+
+@pytest.mark.parametrize("address", ["{}", "ogr:{}|layername=parcels"])
+def test_appending_keeps_what_is_there_and_the_command_does_not_replace_it(farm, site, address):
+    site = site.rename(site.with_stem("parcels"))
+    mapping, layer = QgsRemappingSinkDefinition(), QgsVectorLayer(f"{site}|layername=parcels")
+    mapping.setDestinationFields(layer.fields())
+    mapping.setDestinationWkbType(layer.wkbType())
+    output = QgsProcessingOutputLayerDefinition(address.format(site))
+    output.setRemappingDefinition(mapping)
+    report = run("check_training", **farm.job(METHOD=1, OUTPUT=output))["REPORT"]
+    assert counts(site) == {"parcels": 24, "fieldwork": 12}
+    text = Path(report).read_text(encoding="utf-8")
+    assert "OUTPUT was appended" in text and site.name not in text
 
 
 @pytest.mark.parametrize("suffix", [".sqlite", ".xlsx", ".ods", ".kml", ".gml"])
