@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...core.methods import METHODS, MOST_NODES, Method
-from . import parameter_types
-from .parameter_types import Parameter
+from .parameter_types import Parameter, advanced, choice, number
 from .run import AlgorithmRun
 
 # In the order of METHOD's options, which scripts depend on.
@@ -19,13 +18,24 @@ class Setting(NamedTuple):
     name: str
     label: str
     tip: str
-    limits: tuple[float, float]
+    limits: tuple[float, float] = (0, 0)
+    options: tuple[str, ...] = ()
 
     @property
     def default(self) -> float:
         """The method's own default."""
         key, attribute = self.name.lower().split("_", 1)
         return getattr(METHODS[key], attribute)
+
+    def parameter(self) -> Parameter:
+        """A choice if it has options, and else a number."""
+        if self.options:
+            return choice(self.name, self.label, self.tip, list(self.options), int(self.default))
+        return number(self.name, self.label, self.tip, self.default, self.limits)
+
+    def read(self, run: AlgorithmRun) -> float:
+        """Its value in a run."""
+        return (run.integer if isinstance(self.default, int) else run.number)(self.name)
 
 
 SETTINGS = (
@@ -43,6 +53,12 @@ SETTINGS = (
         (0, 1),
     ),
     Setting(
+        "DNN_DESIGN",
+        "DNN: design",
+        "The committee is more accurate. The cascade is the 1994 paper's own network.",
+        options=("A committee of trees", "A single cascade"),
+    ),
+    Setting(
         "DNN_IMPURITY",
         "DNN: allowed impurity",
         "A region is settled once other classes make up at most this share of its samples.",
@@ -50,7 +66,7 @@ SETTINGS = (
     ),
     Setting(
         "DNN_NODE_LIMIT",
-        "DNN: most nodes in each network",
+        "DNN: most nodes in the cascade or in each tree",
         "Fewer nodes map faster. Unneeded nodes are removed anyway.",
         (1, MOST_NODES),
     ),
@@ -72,21 +88,19 @@ SETTINGS = (
 def method_parameter() -> Parameter:
     """The choice of method."""
     tip = "The MLP is the most accurate on most scenes. 'Compare methods' tests all on your labels."
-    return parameter_types.choice("METHOD", "Method", tip, [METHODS[key].title for key in CHOICES])
+    return choice("METHOD", "Method", tip, [METHODS[key].title for key in CHOICES])
 
 
 def setting_parameters() -> list[Parameter]:
     """The settings of all the methods."""
-    return parameter_types.advanced(
-        *(parameter_types.number(s.name, s.label, s.tip, s.default, s.limits) for s in SETTINGS)
-    )
+    return advanced(*(setting.parameter() for setting in SETTINGS))
 
 
 def read_method(run: AlgorithmRun, key: str | None = None) -> Method:
     """The chosen method, or the one with this key, with its settings."""
     key = key or CHOICES[run.integer("METHOD")]
     own = {s.name.lower().removeprefix(f"{key}_"): s for s in SETTINGS if _is_of(s, key)}
-    return METHODS[key](**{name: type(s.default)(run.number(s.name)) for name, s in own.items()})
+    return METHODS[key](**{name: s.read(run) for name, s in own.items()})
 
 
 def other_settings(method: Method) -> tuple[str, ...]:

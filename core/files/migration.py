@@ -28,6 +28,8 @@ def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
     inputs = document["inputs"]
     layers = [layer | {"fill_is_data": inputs["fill_is_data"]} for layer in inputs["layers"]]
     return document | {
+        "weights": document["weights"]
+        | ({"kind": "committee"} if document["method"] == "dnn" else {}),
         "inputs": inputs | {"layers": layers},
         "features": {"scaling": scaling, "gaps": None, "stages": stages},
         "smoothing": smoothing,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -95,7 +95,7 @@ class Method(Protocol):
 
     key: ClassVar[str]
     title: ClassVar[str]
-    classifier: ClassVar[type]
+    classifier: ClassVar[Any]
 
     def fit(
         self, data: TrainingSet, rng: np.random.Generator, progress: Progress

@@ -1,7 +1,9 @@
 """The discriminant neural network of Li, Tufts, Duhaime and August (1994), section 2."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar, Union
 
 import numpy as np
 
@@ -9,20 +11,19 @@ from ..arrays import Array, Layout, at_least, chunks, in_fours, principal_axes, 
 from ..errors import require
 from ..progress import SILENT, Progress
 from .base import History, TrainingSet, fold_into, standardiser
-from .dnn_nodes import Region, design_network, remove_unneeded
+from .dnn_cascade import Cascade, assemble, design_cascade
+from .dnn_nodes import MOST_NODES, NEVER, Region, design_network, log_votes, remove_unneeded
 from .lda import discriminant_axes, discriminants
 
 SAMPLES = 12000
 MEMBER_SAMPLES = 4000
 DIMENSIONS = 40
 SAMPLES_PER_DIMENSION = 8
-MOST_NODES = 84  # so that a network's regions can be numbered in a byte
 MOST_NETWORKS = 32
-NEVER = 1e30
+COMMITTEE, CASCADE = 0, 1
 JITTER = 0.05
 SHARE_IN_VIEW = 0.8
 LEAST_USE = 0.015
-DOUBT = 0.03
 VOTE_STEPS = 1024
 VOTE_GAIN = 1.4
 FISHER_GAIN = 0.12
@@ -31,7 +32,7 @@ FISHER_REACH = 2.0
 
 @dataclass(frozen=True)
 class Committee:
-    """A committee of fitted networks, which vote.
+    """A committee of fitted trees of nodes, which vote.
 
     A node has a direction, two thresholds, and one region that it cuts. In each network region 0
     is the whole space, and its node j cuts a region into 3j + 1, 3j + 2 and 3j + 3. So a network
@@ -45,6 +46,7 @@ class Committee:
     votes: Array
     fisher: Array
 
+    key: ClassVar[str] = "committee"
     layout: ClassVar[Layout] = {
         "directions": ("nodes", "inputs"),
         "thresholds": ("nodes", "2"),
@@ -109,42 +111,46 @@ class Committee:
 class DiscriminantNetwork:
     """The discriminant neural network, as a Method.
 
-    A region may hold a share `impurity` of other classes. `node_limit` is for each network.
-
-    One of `networks` is the paper's design on all samples. With 0 the data sets their number.
+    Args:
+        impurity: The share of other classes that a settled region may hold.
+        node_limit: The most nodes in the cascade, or in each tree.
+        design: COMMITTEE, of trees on resampled labels, or CASCADE, the paper's own network.
     """
 
     impurity: float = 0.02
     node_limit: int = 40
-    networks: int = 0
+    design: int = COMMITTEE
 
     key: ClassVar[str] = "dnn"
     title: ClassVar[str] = "Discriminant neural network (DNN)"
-    classifier: ClassVar[type] = Committee
+    classifier: ClassVar[Any] = Union[Committee, Cascade]
 
     def fit(
         self, data: TrainingSet, rng: np.random.Generator, progress: Progress = SILENT
-    ) -> tuple[Committee, History]:
+    ) -> tuple[Committee | Cascade, History]:
         transform = _reducer(data)
         data, weights = data.draw(SAMPLES, rng)
         values = transform @ data.features
         members = np.eye(len(data.counts))[data.classes] * weights[:, None]
         limit = min(self.node_limit, MOST_NODES)
+        if self.design == CASCADE:
+            designed, left = design_cascade(values, members, self.impurity, limit, progress)
+            cascade, kept = assemble(designed, data.features, members, transform)
+            return cascade, _history("The cascade", [node.kind for node in kept], [left])
         # Independent samples bear more networks and finer nodes. More pixels of a polygon do not.
         evidence = np.sqrt(data.group_count)
-        count = self.networks or int(np.clip(evidence, 4, 9))
+        count = int(np.clip(evidence, 4, 9))
         networks, curves = [], []
         for _ in progress.over(range(count)):
-            own, classes, views = values, data.classes, [np.arange(len(values))]
-            if count > 1:
-                own, classes, views = _resample(values, data, weights, rng)
+            own, classes, views = _resample(values, data, weights, rng)
             network, left = design_network(own, classes, self.impurity, limit, views, progress)
             # All samples have a say here, also those that the network was not designed on.
             remove_unneeded(network, values, members, LEAST_USE * len(weights) / evidence)
             networks.append(network)
             curves.append(left)
         fisher = discriminants(values, data.classes, weights)
-        return _assemble(networks, fisher, transform), _history(networks, curves)
+        kinds = [node.kind for network in networks for node in network.nodes()]
+        return _assemble(networks, fisher, transform), _history(f"{count} trees", kinds, curves)
 
 
 def _reducer(data: TrainingSet) -> Array:
@@ -184,8 +190,7 @@ def _assemble(networks: list[Region], fisher: Array, transform: Array) -> Commit
             thresholds.append([*node.thresholds, NEVER][:2])
             cuts.append(numbers[id(node)])
             counts = np.array([part.counts for part in [*node.parts, node.parts[-1]][:3]])
-            counts += 1 / class_count
-            votes.append(np.log(counts / counts.sum(axis=1, keepdims=True) + DOUBT))
+            votes.append(log_votes(counts))
     if not directions:  # no node was of use, and Fisher's discriminant decides alone
         directions, thresholds = [np.zeros(transform.shape[1])], [[NEVER, NEVER]]
         cuts, votes = [0], [np.zeros((3, class_count))]
@@ -194,13 +199,12 @@ def _assemble(networks: list[Region], fisher: Array, transform: Array) -> Commit
     return Committee(*(np.array(each, np.float32) for each in arrays))
 
 
-def _history(networks: list[Region], curves: list[list[float]]) -> History:
+def _history(subject: str, kinds: list[str], curves: list[list[float]]) -> History:
     longest = max(map(len, curves))
     left = np.mean([curve + curve[-1:] * (longest - len(curve)) for curve in curves], axis=0)
-    kinds = [node.kind for network in networks for node in network.nodes()]
     designed = sum(len(curve) - 1 for curve in curves)
     return History(
-        f"{len(networks)} networks kept {kinds.count('Fisher')} Fisher nodes and "
+        f"{subject} kept {kinds.count('Fisher')} Fisher nodes and "
         f"{kinds.count('principal-component')} principal-component nodes. "
         f"{designed - len(kinds)} more were removed as unneeded.",
         "Nodes",

@@ -1,4 +1,4 @@
-"""Designs a discriminant network's hidden nodes, one at a time. Values are (features, samples)."""
+"""Designs the hidden nodes of one tree of a committee. Values are (features, samples)."""
 
 from __future__ import annotations
 
@@ -15,6 +15,9 @@ SMALLEST_REGION = 0.002
 # In nats: what a threshold must explain to be more than an accident of the sample.
 LEAST_GAIN = 6.0
 SHRINKAGE = 0.03
+MOST_NODES = 84  # so that a network's regions can be numbered in a byte
+NEVER = 1e30
+DOUBT = 0.03
 
 
 @dataclass
@@ -96,11 +99,17 @@ def remove_unneeded(region: Region, values: Array, members: Array, least: float)
     return region.counts.max()
 
 
+def log_votes(counts: Array) -> Array:
+    """The log-probabilities that regions give, from their (regions, classes) of samples."""
+    counts = counts + 1 / counts.shape[1]
+    return np.log(counts / counts.sum(axis=1, keepdims=True) + DOUBT)
+
+
 def _add_node(
     region: Region, values: Array, classes: Array, view: Array, smallest: int, least: float
 ) -> None:
     classes = np.unique(classes, return_inverse=True)[1]
-    kinds, directions = _candidates(values[view], classes)
+    kinds, directions = candidates(values[view], classes)
     along = directions @ values[view]
     order = along.argsort(axis=1)
     best = int(_best_cuts(classes[order], COARSE_STEPS, smallest, least)[0].argmax())
@@ -115,8 +124,10 @@ def _add_node(
     region.parts = [Region() for _ in range(len(cuts) + 1)]
 
 
-def _candidates(values: Array, classes: Array) -> tuple[list[str], Array]:
-    """Per class: Fisher's direction from the rest and from its nearest rival, and equation 7's."""
+def candidates(values: Array, classes: Array) -> tuple[list[str], Array]:
+    """The kinds and directions to try. Per class: Fisher's from the rest and from its nearest
+    rival, and equation 7's.
+    """
     counts = np.bincount(classes)
     tried = np.argsort(-counts, kind="stable")[:CLASSES_TRIED]
     members = [values[:, classes == index] for index in tried]

@@ -102,3 +102,9 @@ def test_a_model_past_the_limit_is_refused(farm):
 def test_a_mask_that_covers_no_pixel_is_refused(farm, clean):
     with pytest.raises(QgsProcessingException, match="covers no pixel"):
         farm.predict(clean["MODEL"], MASK=farm.vector([(box(GRID, 5.1, 5.1, 0.2, 0.2), {"id": 1})]))
+
+
+def test_the_papers_cascade_maps_and_is_saved(farm):
+    outcome = farm.classify(METHOD=1, DNN_DESIGN=1, MODEL=farm.path(".json"))
+    assert "The cascade kept" in outcome.report and np.mean(outcome.codes == tidy.TRUTH + 1) > 0.97
+    assert (farm.predict(outcome["MODEL"]).codes == outcome.codes).all()

@@ -157,8 +157,8 @@ def product(key, **settings):
 def paper_1994():
     (table, classes), (fresh, truth) = statlog("train"), statlog("test")
     methods = {
-        "DNN, one network": product("dnn", networks=1),
-        "DNN, committee": product("dnn"),
+        "DNN, the paper's cascade": product("dnn", design=1),
+        "DNN, committee of trees": product("dnn"),
         "MRBF": product("mrbf"),
         "Plain RBF": plain_rbf,
         "Back-propagation": back_propagation,

@@ -1,9 +1,13 @@
 import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from neural_landcover.core.methods import DiscriminantNetwork, TrainingSet
+from neural_landcover.core.methods.dnn_cascade import design_cascade
 from neural_landcover.core.methods.dnn_nodes import (
     Region,
-    _candidates,
+    candidates,
     design_network,
     remove_unneeded,
 )
@@ -35,9 +39,21 @@ def test_the_papers_example_takes_a_fisher_node_and_then_a_principal_component_n
 def test_the_output_logic_classifies_new_samples_of_the_example():
     rng = np.random.default_rng(0)
     data, fresh = (TrainingSet.from_table(*papers_example(rng)) for _ in range(2))
-    committee, _ = DiscriminantNetwork(networks=1).fit(data, rng)
-    assert committee.nodes == 2
-    assert np.mean(committee.scores(fresh.features).argmax(axis=0) == fresh.classes) > 0.98
+    cascade, history = DiscriminantNetwork(design=1).fit(data, rng)
+    assert "kept 1 Fisher nodes and 1 principal-component nodes" in history.summary
+    assert np.mean(cascade.scores(fresh.features).argmax(axis=0) == fresh.classes) > 0.98
+
+
+def test_what_is_left_on_both_sides_of_a_settled_region_trains_one_next_node():
+    """A tree would give each side a node of its own."""
+    rng = np.random.default_rng(0)
+    middle = rng.uniform([-1, -1], [1, 1], (900, 2))
+    sides = rng.uniform([2, -1], [3, 1], (400, 2)) * np.resize([[1, 1], [-1, 1]], (400, 2))
+    classes = np.r_[np.zeros(900, int), 1 + (sides[:, 1] > 0)]
+    nodes, left = design_cascade(np.vstack([middle, sides]).T, np.eye(3)[classes], 0.02, 40)
+    assert nodes[0].settles.tolist() == [False, True, False]
+    assert left[1] == pytest.approx(400 / 1300, abs=0.04)
+    assert abs(nodes[1].direction[1]) > 0.99 and left[2] < 0.4 * left[1] + 0.03
 
 
 def test_a_class_wider_than_the_rest_is_found():
@@ -46,7 +62,7 @@ def test_a_class_wider_than_the_rest_is_found():
     classes = np.repeat([0, 1], [600, 400])
     values = rng.normal(size=(3, 1000))
     values[1, classes == 0] *= 12
-    kinds, directions = _candidates(values, classes)
+    kinds, directions = candidates(values, classes)
     assert abs(directions[kinds.index("principal-component"), 1]) > 0.98
     network, _ = design_network(values, classes, 0.02, 1, [np.arange(3)])
     assert abs(network.direction[1]) > 0.98 and len(network.thresholds) == 2
@@ -58,3 +74,18 @@ def test_a_node_that_changes_no_decision_is_removed():
     network = Region("Fisher", np.ones(1), np.array([0.0]), [Region(), idle])
     remove_unneeded(network, values, np.eye(2)[(values[0] > 0).astype(int)], least=1)
     assert len(network.nodes()) == 1 and not idle.parts
+
+
+@given(
+    st.integers(2, 60),
+    st.integers(2, 5),
+    st.integers(1, 5),
+    st.sampled_from([1, 1000]),
+    st.integers(0, 99),
+)
+def test_a_cascade_copes_with_few_and_tied_samples(samples, classes, features, levels, seed):
+    rng = np.random.default_rng(seed)
+    labels = np.r_[np.arange(classes), rng.integers(classes, size=samples)]
+    data = TrainingSet.from_table(rng.integers(0, levels + 1, (len(labels), features)), labels)
+    scores = DiscriminantNetwork(design=1).fit(data, rng)[0].scores(data.features)
+    assert np.isfinite(scores).all() and len(scores) == classes
