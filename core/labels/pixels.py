@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from ..arrays import Array, fair_cap, position_hash, position_keys, ranks_within
 from ..grid import Window
@@ -19,15 +18,13 @@ from .shapes import NOTHING, Shapes
 
 CELL_SIDE = 512
 CELLS_PER_SHAPE = 24
-# In pixels. Labels this close share most of their surroundings.
-NEAR_COPY_DISTANCE = 2
 
 
 @dataclass(frozen=True)
 class LabelledPixels:
     """Pixels with their shapes, classes and groups, in order of position.
 
-    A group is shapes of one class that overlap, or points close by.
+    A group is shapes of one class that overlap.
     """
 
     rows: Array
@@ -114,9 +111,6 @@ def _labelled(
     agreed = shapes.classes[first] == shapes.classes[last]
     shared = agreed[places]
     links = [np.array([first[places], each])[:, shared] for each in (all_first, all_last)]
-    # Points on one pixel are linked already, and a heap of them would make too many pairs.
-    distinct = np.unique(position_keys(rows, cols), return_index=True)[1]
-    links.append(_nearby_points(shapes, spots[on_grid][distinct], small[distinct]))
     groups = _groups(np.hstack(links), len(shapes.classes), last[agreed])
 
     title = shapes.labels.title
@@ -195,12 +189,6 @@ def _polygons_at(shapes: Shapes, cells: dict[Window, list[int]], rows: Array, co
             burnt = np.array(_burn_both_ways(shapes, by_corner[corner], window))
             under[:, own] = burnt[:, rows[own] - window.row, cols[own] - window.col]
     return under
-
-
-def _nearby_points(shapes: Shapes, spots: Array, points: Array) -> Array:
-    """(2, pairs): points of one class that are so close as to be near copies."""
-    pairs = points[KDTree(spots).query_pairs(NEAR_COPY_DISTANCE, np.inf, output_type="ndarray").T]
-    return pairs[:, shapes.classes[pairs[0]] == shapes.classes[pairs[1]]]
 
 
 def _groups(links: Array, count: int, shape_of_pixel: Array) -> Array:

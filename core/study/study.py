@@ -13,7 +13,7 @@ from ..labels import EncodedLabels, LabelledPixels, Labels, Legend, Shapes, trai
 from ..methods import Method, TwoPhaseMLP
 from ..model import ExpectedInputs, Priors, TrainingRange
 from ..progress import Progress
-from ..scene import Readings, Scene, fill_is_labelled, read_at, read_survey, survey_places
+from ..scene import Readings, Scene, fill_is_labelled, read_at, survey_places
 from ..tiling import Workers
 from ..wording import feature_ids, quoted, skipped
 from .samples import SampleTable
@@ -52,7 +52,8 @@ class Study:
 
     `scene` has only the bands in use, and `legend` only the classes that have pixels.
     `label_names` names the classes of `shapes`. `contested` is (2, pixels): two shapes of
-    different classes on each pixel that was left out for it.
+    different classes on each pixel that was left out for it. `surveyed` is the (rows, cols) of
+    some pixels from all over the map.
     """
 
     settings: Settings
@@ -64,6 +65,7 @@ class Study:
     pixels: LabelledPixels
     contested: Array
     samples: SampleTable
+    surveyed: Array
     validation: ValidationLabels | None
     notes: list[str]
 
@@ -105,20 +107,35 @@ class Study:
         _check_classes(pixels, labels, notes)
         present, classes = np.unique(pixels.classes, return_inverse=True)
         pixels = replace(pixels, classes=classes)
-        samples = _read_samples(scene, pixels, found, settings, progress.part(0.5, 1))
+        places = survey_places(scene.grid.whole, len(found.bands))
+        surveyed = read_at(scene, places[0], places[1], workers, progress.part(0.5, 0.6))
+        mapped = scene.has_data(np.isnan(surveyed.bands)) & ~surveyed.excluded
+        places = np.hstack([places[:, mapped], [pixels.rows[:1], pixels.cols[:1]]])
+        part = progress.part(0.6, 1)
+        samples = _read_samples(scene, pixels, found, surveyed.subset(mapped), settings, part)
         return cls(
             *(settings, scene, inputs, legend.subset(present), shapes, legend.names, pixels),
-            *(burnt.contested, samples, aside.with_first(present) if aside else None, notes),
+            *(
+                burnt.contested,
+                samples,
+                places[:, :: places.shape[1] // 2000 | 1],
+                aside.with_first(present) if aside else None,
+                notes,
+            ),
         )
 
 
 def _read_samples(
-    scene: Scene, pixels: LabelledPixels, found: Readings, settings: Settings, progress: Progress
+    scene: Scene,
+    pixels: LabelledPixels,
+    found: Readings,
+    surveyed: Readings,
+    settings: Settings,
+    progress: Progress,
 ) -> SampleTable:
-    workers, places = Workers(settings.threads), survey_places(scene.grid.whole, len(found.bands))
-    surveyed = read_survey(scene, places, workers, progress.part(0, 0.2))
+    workers = Workers(settings.threads)
     spec = FeatureSpec.fit(scene, found, pixels.classes, surveyed, settings.context)
-    features = features_at(spec, scene, pixels.rows, pixels.cols, workers, progress.part(0.2, 0.8))
+    features = features_at(spec, scene, pixels.rows, pixels.cols, workers, progress.part(0, 0.8))
     # Mirrored, or it would favour the same pixels as the sampling of large polygons did.
     ranks = ranks_within(pixels.groups, position_hash(pixels.cols, pixels.rows))
     weights = (ranks < TRAINED_PER_POLYGON) * 1.0

@@ -1,4 +1,8 @@
-"""Deals whole polygons into folds, since the pixels of one polygon are near copies."""
+"""Deals whole groups into folds, since the pixels of one polygon are near copies.
+
+Points come in clusters, which flatter a model in the same way. So they are joined into groups until
+each is about as far from its training labels as the map's pixels are (Milà et al., 2022).
+"""
 
 from __future__ import annotations
 
@@ -6,41 +10,104 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..arrays import Array, deal_groups
-from ..labels import NEAR_COPY_DISTANCE, LabelledPixels
+from ..labels import LabelledPixels
 from ..study import Study
 
 FOLDS = 5
 # With so many, fewer folds lose nothing, and each fold costs up to one whole map.
 MANY_GROUPS, FEWER_FOLDS = 2000, 3
 NEVER_SCORED = -1
+# In pixels. Labels this close share most of their surroundings.
+NEAR_COPY_DISTANCE = 2
+# Distances are compared at this quantile. The radii that are tried are shares of the map's.
+FAR = 0.75
+RADII = (0.125, 0.25, 0.5, 1.0)
+# A pixel's nearest label of its own class is farther than its nearest label, by about this much.
+OWN_CLASS = 1.25
+CLASS_APART = 1e7
+PROBES = 1000
 
 
 @dataclass(frozen=True)
 class Folds:
     """The division of the samples for cross-validation.
 
-    `scored_by` gives each pixel's fold. `training` is (folds, pixels): what each learns.
+    `scored_by` gives each sample's fold, and `groups` which were kept together. `training` is
+    (folds, samples): what each fold's model learns from.
     """
 
     scored_by: Array
+    groups: Array
     training: Array
 
     @classmethod
     def deal(cls, study: Study) -> Folds:
-        """Folds of whole groups, class by class. A class's only polygon is cut in two."""
-        pixels, rng = study.pixels, np.random.default_rng(study.settings.seed)
-        count = FOLDS if len(np.unique(pixels.groups)) < MANY_GROUPS else FEWER_FOLDS
-        turns = deal_groups(pixels.classes, pixels.groups, partial(_halves, pixels), rng)
-        # Each class goes on where the last left off, which keeps the folds even.
-        dealt = np.zeros(len(study.legend) + 1, np.int64)
-        np.maximum.at(dealt, pixels.classes + 1, turns + 1)
-        folds = np.where(turns < 0, NEVER_SCORED, (dealt.cumsum()[pixels.classes] + turns) % count)
-        trainable = study.samples.trainable
-        training = [_apart_from(folds == at, pixels, trainable) for at in range(folds.max() + 1)]
-        return cls(folds, np.array(training, bool).reshape(-1, len(pixels)))
+        """Folds of whole groups, class by class. A class's only group is cut in two."""
+        pixels, groups, trainable = study.pixels, study.samples.groups, study.samples.trainable
+        points = np.bincount(groups)[groups] == 1
+        folds = _dealt(study, groups)
+        if points.any():
+            wanted = OWN_CLASS * _distance_of_the_map(study)
+            for share in RADII:
+                if _distance_of_the_folds(pixels, folds, points) >= wanted:
+                    break
+                groups = _joined(pixels, groups, points, share * wanted)
+                folds = _dealt(study, groups)
+        training = [
+            _apart_from(folds == at, points, pixels, trainable) for at in range(folds.max() + 1)
+        ]
+        return cls(folds, groups, np.array(training, bool).reshape(-1, len(pixels)))
+
+
+def _dealt(study: Study, groups: Array) -> Array:
+    pixels, rng = study.pixels, np.random.default_rng(study.settings.seed)
+    count = FOLDS if len(np.unique(groups)) < MANY_GROUPS else FEWER_FOLDS
+    turns = deal_groups(pixels.classes, groups, partial(_halves, pixels), rng)
+    # Each class goes on where the last left off, which keeps the folds even.
+    dealt = np.zeros(len(study.legend) + 1, np.int64)
+    np.maximum.at(dealt, pixels.classes + 1, turns + 1)
+    return np.where(turns < 0, NEVER_SCORED, (dealt.cumsum()[pixels.classes] + turns) % count)
+
+
+def _places(pixels: LabelledPixels) -> Array:
+    """(pixels, 3), in which only pixels of one class are near each other."""
+    return np.column_stack([pixels.rows, pixels.cols, pixels.classes * CLASS_APART])
+
+
+def _distance_of_the_map(study: Study) -> float:
+    """How far the map's pixels are from the nearest label."""
+    tree = KDTree(_places(study.pixels)[:, :2], balanced_tree=False)
+    return float(np.quantile(tree.query(study.surveyed.T)[0], FAR))
+
+
+def _distance_of_the_folds(pixels: LabelledPixels, folds: Array, points: Array) -> float:
+    """How far the scored points are from the nearest training label of their class."""
+    places, distances = _places(pixels), [np.empty(0)]
+    for fold in range(folds.max() + 1):
+        scored = places[points & (folds == fold)]
+        tree = KDTree(places[folds != fold], balanced_tree=False)
+        distances.append(tree.query(scored[:: len(scored) // PROBES + 1])[0])
+    found = np.concatenate(distances)
+    return float(np.quantile(found, FAR)) if len(found) else np.inf
+
+
+def _joined(pixels: LabelledPixels, groups: Array, points: Array, radius: float) -> Array:
+    """The groups, with points of one class joined where they are within a radius."""
+    # One point stands for each small cell, or a dense cluster would have too many pairs.
+    cell = max(radius / 4, 1)
+    cells, owners = np.unique(_places(pixels)[points] // cell, axis=0, return_inverse=True)
+    pairs = KDTree(cells).query_pairs(radius / cell, output_type="ndarray").T
+    graph = coo_matrix((np.ones(pairs.shape[1], bool), tuple(pairs)), (len(cells),) * 2)
+    joined = groups.copy()
+    joined[points] = (
+        groups.max() + 1 + connected_components(graph, directed=False)[1][owners.ravel()]
+    )
+    return joined
 
 
 def _halves(pixels: LabelledPixels, members: Array) -> Array:
@@ -50,11 +117,11 @@ def _halves(pixels: LabelledPixels, members: Array) -> Array:
     return order.argsort() * 2 // len(order)
 
 
-def _apart_from(scored: Array, pixels: LabelledPixels, trainable: Array) -> Array:
-    """The other pixels, less near copies of those scored, unless a class goes."""
+def _apart_from(scored: Array, points: Array, pixels: LabelledPixels, trainable: Array) -> Array:
+    """The other pixels, less near copies of the scored polygons' pixels, unless a class goes."""
     places = np.column_stack([pixels.rows, pixels.cols])
     others = trainable & ~scored
-    tree = KDTree(places[scored], balanced_tree=False)
+    tree = KDTree(places[scored & ~points], balanced_tree=False)
     apart, reach = others.copy(), NEAR_COPY_DISTANCE + 0.5
     apart[others] = np.isinf(tree.query(places[others], p=np.inf, distance_upper_bound=reach)[0])
     return apart | (others & ~np.isin(pixels.classes, pixels.classes[apart]))

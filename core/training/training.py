@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -76,7 +76,8 @@ def train_method(study: Study, method: Method, progress: Progress) -> Training:
         support = support_at(study, [model.predictor], pixels, np.zeros(len(pixels)), part)
     else:
         scored = folds.scored_by != NEVER_SCORED
-        legend, pixels, support = study.legend, pixels.subset(scored), held_out.support[:, scored]
+        pixels = replace(pixels, groups=folds.groups).subset(scored)
+        legend, support = study.legend, held_out.support[:, scored]
     mapped = model.predictor.decide(support, study.settings.min_confidence).astype(np.int64)
     mapped[mapped == len(support)] = UNCLASSIFIED
     mapped[np.isnan(support[0])] = NODATA

@@ -121,3 +121,20 @@ def test_calibration_undoes_overconfidence_only_given_enough_polygons():
     classes = (scores + rng.gumbel(size=scores.shape)).argmax(axis=0)
     assert fit_sharpness(4 * scores, classes, 5000, usual=1) == pytest.approx(0.25, rel=0.1)
     assert fit_sharpness(4 * scores, classes, 6, usual=1) == pytest.approx(1, rel=0.1)
+
+
+def test_points_in_clusters_are_held_out_together_and_scattered_ones_singly(farm):
+    rng = np.random.default_rng(0)
+    centres = np.array([(row, col) for row in (8, 50) for col in range(7, 90, 15)])
+    clustered = (centres[:, None] + rng.integers(-4, 5, (len(centres), 12, 2))).reshape(-1, 2)
+    scattered = rng.integers(0, tidy.TRUTH.shape, (144, 2))
+
+    def groups(places):
+        rows = [(point(tidy.GRID, row, col), col // 30) for row, col in places.tolist()]
+        study = Study.prepare(
+            Scene.open(farm.image), encode_labels(labels_of(rows)), None, Settings(), SILENT
+        )
+        assert len(np.unique(study.samples.groups)) > 120  # the networks are sized by the points
+        return len(np.unique(Folds.deal(study).groups))
+
+    assert groups(clustered) <= len(centres) and groups(scattered) > 70
