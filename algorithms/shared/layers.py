@@ -87,7 +87,7 @@ def all_features(run: AlgorithmRun, source: QgsProcessingFeatureSource) -> list[
 def labels(run: AlgorithmRun, name: str, field: str = "", name_field: str = "") -> Labels:
     """A vector parameter, in the CRS of INPUT."""
     source = feature_source(run, name)
-    crs, title = source.sourceCrs(), source.sourceName()
+    crs, title = source.sourceCrs(), run.layers[name][0].name
     columns = find_columns(title, source.fields().names(), field, name_field)
     target = image_crs(run)
     transform = QgsCoordinateTransform(crs, target, run.context.transformContext())

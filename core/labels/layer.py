@@ -10,7 +10,7 @@ from osgeo import gdal, ogr, osr
 
 from ..errors import UserError, gdal_failures
 from ..grid import Grid, describe_extent
-from ..wording import quoted
+from ..wording import quoted, title_of
 
 Value = Union[str, int, float, None]
 
@@ -65,7 +65,7 @@ class Labels:
             layer: The layer's name or place in the file.
             where: An SQL filter.
         """
-        title = os.path.basename(path)
+        title = title_of(os.fspath(path))
         with gdal_failures(f"Layer '{title}' cannot be read."):
             dataset = gdal.OpenEx(os.fspath(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
             source = dataset and dataset.GetLayer(layer)
