@@ -42,9 +42,9 @@ class Classify(Algorithm):
 
     def perform(self, run: AlgorithmRun) -> dict[str, Any]:
         scene, labels = parameters.read_scene(run), parameters.read_labels(run)
-        mask, progress = map_outputs.read_mask(run, scene), run.progress
+        area, progress = map_outputs.read_area(run, scene), run.progress
         # Training's share of the progress bar.
-        share = 1 / (1 + scene.grid.whole.size / PIXELS_AS_SLOW_AS_TRAINING)
+        share = 1 / (1 + area.box.size / PIXELS_AS_SLOW_AS_TRAINING)
         with staged(run) as outputs:
             check_format(outputs.paths["OUTPUT"], RasterContent.of_classes(labels.legend).dtype)
             study = parameters.read_study(run, scene, labels, progress.part(0, 0.15 * share))
@@ -52,6 +52,6 @@ class Classify(Algorithm):
                 study, study.settings.method, progress.part(0.15 * share, share)
             )
             mapped = map_outputs.write_map(
-                outputs, training.model, scene, mask, Unfamiliar.NOT_SOUGHT, progress.part(share, 1)
+                outputs, training.model, scene, area, Unfamiliar.NOT_SOUGHT, progress.part(share, 1)
             )
             return training_results.write_results(outputs, training, mapped)

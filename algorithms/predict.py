@@ -52,8 +52,8 @@ class Predict(Algorithm):
         path = run.get("MODEL", self.parameterAsFile)
         run.input_files.append(path)
         model, scene = load_model(path), parameters.read_scene(run)
-        mask, unfamiliar = map_outputs.read_mask(run, scene), UNFAMILIAR[run.integer("UNFAMILIAR")]
+        area, unfamiliar = map_outputs.read_area(run, scene), UNFAMILIAR[run.integer("UNFAMILIAR")]
         with staged(run) as outputs:
-            mapped = map_outputs.write_map(outputs, model, scene, mask, unfamiliar, run.progress)
+            mapped = map_outputs.write_map(outputs, model, scene, area, unfamiliar, run.progress)
         run.warn(mapped.notes + mapped.warnings)
         return {"UNFAMILIAR_SHARE": mapped.unfamiliar_share}

@@ -58,6 +58,10 @@ class Window:
         bottom, right = min(self.bottom, other.bottom), min(self.right, other.right)
         return Window(top, left, max(bottom - top, 0), max(right - left, 0))
 
+    def within(self, outer: Window) -> Window:
+        """This window, counted from the corner of a larger one."""
+        return Window(self.row - outer.row, self.col - outer.col, *self.shape)
+
     def slices_in(self, outer: Window) -> Slices:
         """The place of this window in an array of a larger one."""
         top, left = self.row - outer.row, self.col - outer.col
@@ -125,6 +129,14 @@ class Grid:
     def to_pixels(self, x: Array, y: Array) -> tuple[Array, Array]:
         """The columns and rows, with fractions, of places on the map."""
         return _apply(gdal.InvGeoTransform(self.transform), x, y)
+
+    def window_within(self, west: float, east: float, south: float, north: float) -> Window:
+        """The pixels that some bounds reach into."""
+        x, y = np.array([west, east, west, east]), np.array([south, south, north, north])
+        # Rounded, or bounds on the pixels' edges would take in one more.
+        corners = np.clip(self.to_pixels(x, y)[::-1], 0, np.c_[list(self.whole.shape)]).round(4)
+        (top, left), (bottom, right) = np.floor(corners.min(axis=1)), np.ceil(corners.max(axis=1))
+        return Window(*map(int, (top, left, bottom - top, right - left)))
 
     def part(self, window: Window, step: int = 1) -> Grid:
         """The grid of a window, in pixels `step` times as large."""

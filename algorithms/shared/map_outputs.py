@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
-from ...core.labels import Shapes
-from ...core.mapping import Mapped, Unfamiliar, map_scene, place_mask
+from qgis.core import QgsProcessingParameterExtent
+
+from ...core.mapping import MapArea, Mapped, Unfamiliar, map_scene
 from ...core.model import Model
 from ...core.progress import Progress
 from ...core.scene import Scene
 from . import layers, parameters
 from .outputs import Outputs
-from .parameter_types import POLYGONS, Made, Parameter, advanced, number, raster_output, vector
+from .parameter_types import (
+    POLYGONS,
+    Made,
+    Parameter,
+    advanced,
+    define,
+    number,
+    raster_output,
+    vector,
+)
 from .run import AlgorithmRun
 
 
@@ -17,7 +27,11 @@ def map_options() -> list[Parameter]:
     """The parameters that leave pixels off the map."""
     mask = "A small mask is a quick preview of a large image."
     least = "Pixels with a lower confidence, from 0 to 1, are left unclassified."
+    extent = "Such as the canvas. The map is cut to it, and training still uses all the labels."
     return advanced(
+        define(
+            QgsProcessingParameterExtent, "EXTENT", "Map only this extent", extent, optional=True
+        ),
         vector("MASK", "Map only inside these polygons", mask, types=POLYGONS, optional=True),
         number("MIN_CONFIDENCE", "Minimum confidence", least, 0.0, (0, 1)),
     )
@@ -38,16 +52,17 @@ def certainty_outputs() -> list[Parameter]:
     )
 
 
-def read_mask(run: AlgorithmRun, scene: Scene) -> Shapes | None:
-    """The polygons of MASK on the scene's grid."""
-    return place_mask(layers.labels(run, "MASK"), scene) if run.has("MASK") else None
+def read_area(run: AlgorithmRun, scene: Scene) -> MapArea:
+    """The part of the scene within MASK and EXTENT."""
+    mask = layers.labels(run, "MASK") if run.has("MASK") else None
+    return MapArea.of(scene, mask, run.bounds("EXTENT", layers.image_crs(run)))
 
 
 def write_map(
     outputs: Outputs,
     model: Model,
     scene: Scene,
-    mask: Shapes | None,
+    area: MapArea,
     unfamiliar: Unfamiliar,
     progress: Progress,
 ) -> Mapped:
@@ -59,7 +74,7 @@ def write_map(
         run.outputs["OUTPUT"],
         confidence=run.outputs.get("CONFIDENCE"),
         probabilities=run.outputs.get("PROBABILITIES"),
-        mask=mask,
+        area=area,
         priors=parameters.read_priors(run),
         min_confidence=parameters.read_min_confidence(run),
         unfamiliar=unfamiliar,

@@ -83,6 +83,11 @@ def _values(run: AlgorithmRun, parameter: Parameter) -> list[tuple[str, str]]:
         return [(without_secrets(given), "")] if given else []
     if not run.has(name) and parameter.defaultValue() is None:
         return []
+    if kind == "extent":
+        crs = run.get(name, algorithm.parameterAsExtentCrs)
+        text = ",".join(map(repr, run.bounds(name, crs)))
+        text += f" [{crs.authid() or crs.toWkt()}]" * crs.isValid()
+        return [(text, text)]
     if kind == "enum":
         return [
             (str(at), parameter.options()[at]) for at in run.get(name, algorithm.parameterAsEnums)

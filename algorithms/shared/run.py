@@ -7,6 +7,7 @@ from typing import Any
 
 from qgis.core import (
     QgsApplication,
+    QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -72,6 +73,13 @@ class AlgorithmRun:
     def text(self, name: str) -> str:
         """A parameter's value as text."""
         return self.get(name, self.algorithm.parameterAsString)
+
+    def bounds(self, name: str, crs: QgsCoordinateReferenceSystem) -> tuple[float, ...]:
+        """An extent parameter's west, east, south and north in a CRS. Empty if it was not given."""
+        if not self.has(name):
+            return ()
+        box = self.algorithm.parameterAsExtent(self.parameters, name, self.context, crs)
+        return box.xMinimum(), box.xMaximum(), box.yMinimum(), box.yMaximum()
 
     def has(self, name: str) -> bool:
         """Whether the algorithm has this parameter, and it was given a value."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Optional
 
 import numpy as np
 
@@ -14,10 +13,8 @@ from ..labels import NOTHING, burn
 from ..model import Model, confidence, reach_of
 from ..progress import Progress
 from ..scene import Scene, SceneReader, tally
+from .area import Block
 from .quicklook import Thumbnail
-
-# The windows of one task, each with the mask's polygons there as WKB, or None if there is no mask.
-Block = dict[Window, Optional[list[bytes]]]
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from enum import Enum
-from itertools import islice
 
 import numpy as np
 
@@ -14,19 +12,18 @@ from ..arrays import Array
 from ..errors import UserError
 from ..features import survey
 from ..files import PathLike, RasterContent, RasterWriter, Staging, confidence_style
-from ..grid import Window
-from ..labels import NOTHING, Labels, Legend, Shapes
+from ..labels import Legend
 from ..model import NOTABLE, Familiarity, Model, Priors
 from ..progress import SILENT, Progress
-from ..scene import Scene, read_survey, survey_places
-from ..tiling import WINDOW_SIDE, Tiling, Workers
-from .blocks import Block, BlockMapper, PixelCounts
+from ..scene import Scene, read_survey
+from ..tiling import Workers
+from .area import MapArea
+from .blocks import BlockMapper, PixelCounts
 from .notes import losses, pixel_size_warnings
 from .quicklook import Quicklook
 
 FLOAT = np.dtype(np.float32)
 FLOAT_NODATA = -1
-MASK_CELLS_SURVEYED, MASK_VALUES_SURVEYED = 24, 400_000
 
 
 class Unfamiliar(Enum):
@@ -58,14 +55,6 @@ class Mapped:
     warnings: list[str]
 
 
-def place_mask(mask: Labels, scene: Scene) -> Shapes:
-    """The polygons to map within, on the scene's grid. A mask that covers no pixel is refused."""
-    shapes = Shapes.place(mask, np.zeros(len(mask.records), np.int64), scene.grid, scene.title)
-    if not any(_covered_cells(shapes)):
-        raise UserError(f"Mask '{mask.title}' covers no pixel of '{scene.title}'. Draw it larger.")
-    return shapes
-
-
 def map_scene(
     model: Model,
     scene: Scene,
@@ -73,7 +62,7 @@ def map_scene(
     *,
     confidence: PathLike | None = None,
     probabilities: PathLike | None = None,
-    mask: Shapes | None = None,
+    area: MapArea | None = None,
     priors: Priors | None = None,
     min_confidence: float = 0.0,
     unfamiliar: Unfamiliar = Unfamiliar.AUTOMATIC,
@@ -89,7 +78,7 @@ def map_scene(
         output: The map's file. Its extension picks the format.
         confidence: A file for the margin between each pixel's two likeliest classes.
         probabilities: A file with a band for each class.
-        mask: From `place_mask`. Pixels outside it are nodata.
+        area: The part to map, from `MapArea.of`. Without it, the whole scene.
         priors: Without them, those chosen in training apply.
         min_confidence: Pixels below it, from 0 to 1, are left unclassified.
         unfamiliar: What to do with pixels that are unlike the training scene.
@@ -100,10 +89,13 @@ def map_scene(
     paths = {"classes": output, "confidence": confidence, "probabilities": probabilities}
     staged = nullcontext(staging) if staging else Staging(paths.values(), scene.files)
     scene, notes = model.inputs.match(scene)
+    area = area or MapArea(scene.grid.whole)
     threads = Workers(min(workers.count, Workers.count))
     fit = Familiarity()
     if unfamiliar is not Unfamiliar.NOT_SOUGHT:
-        surveyed = read_survey(scene, _survey_places(scene, mask), threads, progress.part(0, 0))
+        surveyed = read_survey(
+            scene, area.survey_places(model.spec.bands), threads, progress.part(0, 0)
+        )
         model = model.completed(surveyed)
         fit = Familiarity.judge(model, scene, surveyed)
     if unfamiliar is Unfamiliar.AUTOMATIC and fit.is_hopeless:
@@ -121,8 +113,7 @@ def map_scene(
     wanted = {key: content for key, content in contents.items() if paths[key]}
     output_bytes = sum(each.dtype.itemsize * len(each.band_names) for each in wanted.values())
     tiling = scene.tiling(model.spec.depth + model.predictor.depth, workers, output_bytes)
-    extent = mask.box(np.arange(len(mask.wkbs))) if mask else scene.grid.whole
-    quicklook = Quicklook.blank(scene, model, extent)
+    quicklook = Quicklook.blank(scene, model, area.box)
     # Another machine cannot be asked whether the user has cancelled, so it finishes its block.
     local = SILENT if workers.executor else progress
     mapper = BlockMapper(
@@ -130,19 +121,19 @@ def map_scene(
     )
 
     progress.say("Mapping")
-    total = PixelCounts.empty(model)
+    total, grid = PixelCounts.empty(model), scene.grid.part(area.extent)
     with ExitStack() as stack:
         staging = stack.enter_context(staged)
         writers = {
             key: stack.enter_context(
-                RasterWriter(staging.path(path), scene.grid, wanted[key], tiling.window, bool(mask))
+                RasterWriter(staging.path(path), grid, wanted[key], tiling.window, bool(area.mask))
             )
             for key, path in paths.items()
             if path
         }
-        for result in workers.run(mapper, _blocks(tiling, mask), progress):
+        for result in workers.run(mapper, area.blocks(tiling), progress):
             for key, values in result.rasters.items():
-                writers[key].write(result.window, values)
+                writers[key].write(result.window.within(area.extent), values)
             for thumbnail in result.thumbnails:
                 quicklook.paste(thumbnail)
             total += result.tally
@@ -153,7 +144,7 @@ def map_scene(
             fit,
             share=total.unfamiliar / max(total.unfamiliar + total.unsure + classified, 1),
         )
-    notes = [*scene.notes, *notes, *(mask.notes if mask else [])]
+    notes = [*scene.notes, *notes, *(area.mask.notes if area.mask else [])]
     return Mapped(
         model.legend,
         total.pixels,
@@ -168,24 +159,6 @@ def map_scene(
     )
 
 
-def _survey_places(scene: Scene, mask: Shapes | None) -> Array:
-    """The (rows, cols) of some pixels from all over the part that is to be mapped."""
-    if mask is None:
-        return survey_places(scene.grid.whole, len(scene.band_titles))
-    found = islice(_covered_cells(mask), MASK_CELLS_SURVEYED)
-    places = np.hstack([np.add(np.nonzero(inside), [[c.row], [c.col]]) for c, inside in found])
-    return places[:, :: places.shape[1] * len(scene.band_titles) // MASK_VALUES_SURVEYED | 1]
-
-
-def _covered_cells(mask: Shapes) -> Iterator[tuple[Window, Array]]:
-    """The windows that a mask reaches into, in random order, each with the pixels it covers."""
-    cells = list(mask.by_cell(WINDOW_SIDE, WINDOW_SIDE).items())
-    for at in np.random.default_rng(0).permutation(len(cells)):
-        cell, members = cells[at]
-        if (inside := mask.burn(members, cell) != NOTHING).any():
-            yield cell, inside
-
-
 def _with_priors(
     model: Model, scene: Scene, choice: Priors, workers: Workers, progress: Progress
 ) -> Model:
@@ -193,13 +166,3 @@ def _with_priors(
     if choice is Priors.ESTIMATED:
         features = survey(model.spec, scene, workers, progress)
     return replace(model, predictor=model.predictor.with_priors(choice, features))
-
-
-def _blocks(tiling: Tiling, mask: Shapes | None) -> list[Block]:
-    if mask is None:
-        return [dict.fromkeys(windows) for windows in tiling.blocks()]
-    blocks: dict[tuple[int, int], Block] = {}
-    for window, members in mask.by_cell(*tiling.window).items():
-        place = (window.row // tiling.block[0], window.col // tiling.block[1])
-        blocks.setdefault(place, {})[window] = [mask.wkbs[shape] for shape in members]
-    return [blocks[place] for place in sorted(blocks)]

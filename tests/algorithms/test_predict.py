@@ -1,11 +1,20 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from qgis.core import QgsProcessingException
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsProcessingException,
+    QgsProject,
+    QgsReferencedRectangle,
+    QgsVectorLayer,
+)
 
+from neural_landcover.core.scene import Raster
 from tests import farm as tidy
 from tests.farm import BANDS, GRID
 from tests.files import box
@@ -108,3 +117,40 @@ def test_the_papers_cascade_maps_and_is_saved(farm):
     outcome = farm.classify(METHOD=1, DNN_DESIGN=1, MODEL=farm.path(".json"))
     assert "The cascade kept" in outcome.report and np.mean(outcome.codes == tidy.TRUTH + 1) > 0.97
     assert (farm.predict(outcome["MODEL"]).codes == outcome.codes).all()
+
+
+@pytest.mark.parametrize("form", ["text", "degrees", "layer", "with a mask"])
+def test_an_extent_gives_that_part_of_the_full_map(farm, form):
+    image = farm.raster(np.tile(tidy.values(noise=600), (10, 7)), options=["TILED=YES"])
+    job = {"INPUT": image, "METHOD": 1, "MODEL": farm.path(".json")}
+    full, outline = (
+        farm.classify(**job).codes,
+        farm.vector([(box(GRID, 31, 7, 560, 530), {"id": 1})]),
+    )
+    utm, extent = QgsCoordinateReferenceSystem("EPSG:32633"), QgsVectorLayer(str(outline)).extent()
+    to_degrees = QgsCoordinateTransform(
+        utm, QgsCoordinateReferenceSystem("EPSG:4326"), QgsProject.instance()
+    )
+    given = {
+        "degrees": QgsReferencedRectangle(
+            to_degrees.transformBoundingBox(extent), to_degrees.destinationCrs()
+        ),
+        "layer": outline,
+    }.get(form, "500070,505370,4994090,4999690 [EPSG:32633]")
+    if form == "with a mask":
+        job["MASK"], full[:, :300] = farm.vector([(box(GRID, 0, 300, 600, 330), {"id": 1})]), 0
+    outcome = farm.classify(**job, EXTENT=given)
+    grid = Raster.describe(outcome["OUTPUT"]).grid
+    col, row = np.round(GRID.to_pixels(*grid.to_map(0, 0))).astype(int)
+    assert np.abs(np.subtract([row, col, *grid.whole.shape], [31, 7, 560, 530])).max() <= 3 * (
+        form == "degrees"
+    )
+    assert (outcome.codes == full[row : row + grid.height, col : col + grid.width]).all()
+    repeated = re.search("EXTENT=(.*?\\])", outcome.report)[1]
+    again = farm.predict(job["MODEL"], INPUT=image, EXTENT=repeated, MASK=job.get("MASK"))
+    assert (again.codes == outcome.codes).all()
+
+
+def test_an_extent_off_the_image_is_refused(farm, clean):
+    with pytest.raises(QgsProcessingException, match="extent does not overlap"):
+        farm.predict(clean["MODEL"], EXTENT="0,10,0,10 [EPSG:32633]")
