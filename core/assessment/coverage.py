@@ -13,8 +13,8 @@ from .class_map import ClassMap
 
 CUTS = 12
 SMALLEST_GAP = 0.1
-# For each of some 6,000 parts, which overlap. Under 1 random sample in 1,000 can fail.
-CHANCE = 1e-7
+# For each of some 6,000 parts. So about 1 random sample in 100,000 can fail, at most.
+CHANCE = 1e-9
 PROBES_PER_POINT = 10
 
 
