@@ -14,6 +14,7 @@ from ..grid import Grid, Window
 from ..wording import skipped
 from .encoding import UNLABELLED
 from .layer import Labels
+from .trimming import trimmed
 
 NOTHING = -1
 WIDEST_ACROSS_180 = 10
@@ -56,7 +57,7 @@ class Shapes:
                     rows.append(
                         (index, part.GetArea() if dimension == 2 else 0, *part.GetEnvelope())
                     )
-                    wkbs.append(bytes(part.ExportToWkb()) if dimension else b"")
+                    wkbs.append(bytes(part.ExportToWkb(ogr.wkbNDR)) if dimension else b"")
         if len(empty) == len(labelled):
             raise UserError(
                 f"Layer '{labels.title}' has no geometries. Draw some, or check its selection and "
@@ -147,7 +148,7 @@ def burn(wkbs: Sequence[bytes], values: Sequence[int], grid: Grid, *options: str
         definition = layer.GetLayerDefn()
         for wkb, value in zip(wkbs, values):
             record = ogr.Feature(definition)
-            record.SetGeometryDirectly(ogr.CreateGeometryFromWkb(wkb))
+            record.SetGeometryDirectly(ogr.CreateGeometryFromWkb(trimmed(wkb, grid)))
             record.SetFieldInteger64(0, value)
             layer.CreateFeature(record)
         target = gdal_array.OpenArray(pixels)

@@ -16,7 +16,7 @@ from ..labels import NOTHING, Labels, Shapes
 from ..scene import Scene, survey_places
 from ..tiling import WINDOW_SIDE, Tiling
 
-CELLS_SURVEYED, VALUES_SURVEYED = 24, 400_000
+CELLS_SURVEYED, VALUES_SURVEYED = 16, 400_000
 
 # The windows of one task, each with the mask's polygons there as WKB, or None if there is no mask.
 Block = dict[Window, Optional[list[bytes]]]
@@ -80,9 +80,12 @@ class MapArea:
         """The (rows, cols) of some pixels from all over it."""
         if not self.mask:
             return survey_places(self.extent, bands)
-        found = islice(self._covered_windows(), CELLS_SURVEYED)
-        places = np.hstack([np.add(np.nonzero(inside), [[w.row], [w.col]]) for w, inside in found])
-        return places[:, :: places.shape[1] * bands // VALUES_SURVEYED | 1]
+        found = list(islice(self._covered_windows(), CELLS_SURVEYED))
+        step = sum(np.count_nonzero(inside) for _, inside in found) * bands // VALUES_SURVEYED | 1
+        places = (
+            np.divmod(np.flatnonzero(inside)[::step], window.width) for window, inside in found
+        )
+        return np.hstack([np.add(own, [[w.row], [w.col]]) for own, (w, _) in zip(places, found)])
 
     def _cells(self, height: int, width: int) -> list[tuple[Window, list[int]]]:
         cells = self.mask.by_cell(height, width) if self.mask else {}
