@@ -47,7 +47,8 @@ class AlgorithmRun:
             lambda text: feedback.pushInfo(without_secrets(text)),
             lambda: _cancelled(feedback),
         )
-        limit = QgsApplication.maxThreads()
+        # Processing has had a limit of its own since QGIS 3.32.
+        limit = getattr(context, "maximumThreads", QgsApplication.maxThreads)()
         self.workers = Workers(limit if limit > 0 else QThread.idealThreadCount())
         self.layers = {
             each.name(): [LayerState.of(layer, context) for layer in self._layers(each) if layer]

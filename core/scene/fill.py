@@ -106,9 +106,7 @@ def _collars(image: tuple[Raster, ...]) -> tuple[float, ...]:
         """(bands, pixels) clockwise, with -1 where a pixel is declared missing."""
         dataset, parts = raster.source.open(), []
         for turn, edge in enumerate(edges):
-            values, missing = raster.read(
-                dataset, edge, (-(-edge.height // step), -(-edge.width // step))
-            )
+            values, missing = raster.read(dataset, edge, step)
             values = np.where(False if missing is None else missing, -1, values.astype(int))
             parts.append(values.reshape(len(values), -1)[:, :: 1 if turn < 2 else -1])
         return np.hstack(parts)

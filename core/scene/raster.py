@@ -14,6 +14,7 @@ from osgeo import gdal, gdal_array, osr
 from ..arrays import Array
 from ..errors import UserError
 from ..grid import Grid, Window
+from .decoded import DecodedCopy
 from .source import RasterLike, RasterSource
 
 MOST_BANDS = 2000
@@ -45,7 +46,7 @@ class Band:
 
 @dataclass(frozen=True)
 class Raster:
-    """The description of a file. It holds nothing open, so it can go to any thread or machine."""
+    """The description of a file. It can go to any thread or machine."""
 
     source: RasterSource
     grid: Grid
@@ -55,6 +56,7 @@ class Raster:
     files: tuple[str, ...]
     alpha_bands: tuple[int, ...]
     notes: tuple[str, ...]
+    decoded: DecodedCopy | None
 
     @classmethod
     def describe(cls, source: RasterLike) -> Raster:
@@ -83,8 +85,11 @@ class Raster:
             bad = [number for number, flag in enumerate(good, 1) if not float(flag)]
             described = tuple(_describe_band(band, source, band.GetBand() in bad) for band in data)
             files = _files(dataset)
-            striped = _is_striped(dataset, files)
-        return cls(source, grid, described, data_type, striped, files, tuple(alphas), notes)
+            decoded = DecodedCopy.if_worthwhile(source, dataset, files)
+            striped = not decoded and _is_striped(dataset, files)
+        return cls(
+            source, grid, described, data_type, striped, files, tuple(alphas), notes, decoded
+        )
 
     @property
     def title(self) -> str:
@@ -127,27 +132,36 @@ class Raster:
         )
 
     def read(
-        self, dataset: gdal.Dataset, window: Window, shape: tuple[int, int] | None = None
+        self, dataset: gdal.Dataset, window: Window, step: int = 1
     ) -> tuple[Array, Array | None]:
         """Stored values, (bands, rows, cols), and which of them are missing, if any.
 
-        A smaller `shape` thins the window.
+        A `step` above 1 thins the window.
         """
-        height, width = shape or window.shape
+        height, width = -(-window.height // step), -(-window.width // step)
         place = (window.col, window.row, window.width, window.height)
         size = {"buf_xsize": width, "buf_ysize": height}
         numbers = [band.number for band in self.bands]
+        numbers += self.alpha_bands
         with self.source.reading():
-            values = dataset.ReadAsArray(*place, band_list=numbers, buf_type=self.data_type, **size)
+            if self.decoded:
+                values = self.decoded.read(window, numbers, self.data_type)[:, ::step, ::step]
+            else:
+                values = dataset.ReadAsArray(
+                    *place, band_list=numbers, buf_type=self.data_type, **size
+                )
             masks = {
                 owner: dataset.GetRasterBand(owner).GetMaskBand().ReadAsArray(*place, **size)
                 for owner in {band.mask_owner for band in self.bands} - {0}
             }
-            alphas = [
-                dataset.GetRasterBand(n).ReadAsArray(*place, **size) for n in self.alpha_bands
-            ]
-        values, missing = values.reshape(len(numbers), height, width), None
-        if values.dtype.kind == "f" or masks or alphas or any(band.nodata for band in self.bands):
+        values, alphas = np.split(values.reshape(-1, height, width), [len(self.bands)])
+        missing = None
+        if (
+            values.dtype.kind == "f"
+            or masks
+            or len(alphas)
+            or any(band.nodata for band in self.bands)
+        ):
             missing = self._marked_missing(values)
             for index, band in enumerate(self.bands):
                 if band.mask_owner:
