@@ -8,7 +8,9 @@ from .assess import Assess
 from .check_training import CheckTraining
 from .classify import Classify
 from .compare import Compare
+from .labels_from_map import LabelsFromMap
 from .predict import Predict
+from .prepare_imagery import PrepareImagery
 from .reference_points import ReferencePoints
 from .sample_scene import MakeSampleScene
 from .shared.base import ICON
@@ -16,6 +18,8 @@ from .train import Train
 
 ALGORITHMS = (
     Classify,
+    PrepareImagery,
+    LabelsFromMap,
     Train,
     Predict,
     CheckTraining,

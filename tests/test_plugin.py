@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 
+from neural_landcover.algorithms.provider import ALGORITHMS
 from neural_landcover.core.synthetic import SampleScene
 from tests.files import read_raster, read_vector
 from tests.qgis_session import REPOSITORY, command, run, run_command, start
@@ -26,7 +27,7 @@ def test_it_can_be_started_twice_unloaded_and_started_again():
     plugin.unload()
     assert registry.providerById("neural_landcover") is None
     plugin.initGui()
-    assert len(algorithms()) == 8
+    assert len(algorithms()) == len(ALGORITHMS)
 
 
 def test_everything_has_help_and_classify_shows_six_parameters_at_first():
@@ -50,6 +51,8 @@ def test_the_whole_workflow(tmp_path, monkeypatch, interface):
 
     training = {"INPUT": "image.tif", "TRAINING": "labels.gpkg", "CLASS_FIELD": "name"}
     step("sample_scene", SIZE=200, OUTPUT="image.tif", TRAINING="labels.gpkg", TRUTH="truth.tif")
+    step("prepare_imagery", FILES=["image.tif"], OUTPUT="prepared.tif")
+    step("labels_from_map", INPUT="truth.tif", COUNT=100, OUTPUT="copied.gpkg")
     step("check_training", **training, METHOD=1, OUTPUT="checked.gpkg", REPORT="check.html")
     step("compare", **training, REPORT="compare.html")
     step("classify", **training, OUTPUT="map.tif")
@@ -61,6 +64,8 @@ def test_the_whole_workflow(tmp_path, monkeypatch, interface):
     )
 
     assert set(ran) == {algorithm.name() for algorithm in algorithms()}
+    assert (read_raster("prepared.tif") == read_raster("image.tif")).all()
+    assert {row["code"] for _, row in read_vector("copied.gpkg")} == set(range(1, 7))
     mapped, truth = read_raster("map.tif"), read_raster("truth.tif")
     assert (mapped == read_raster("again.tif")).all() and np.mean(mapped == truth) > 0.93
     assert ran["assess"]["OVERALL_ACCURACY"] == pytest.approx(np.mean(mapped == truth), abs=0.03)

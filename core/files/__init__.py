@@ -1,6 +1,7 @@
 """Everything that is written: rasters, styles and models, staged so that they appear whole."""
 
 from .containers import check_stored
+from .layer_styles import image_style, polygon_style
 from .model_file import load_model, model_json, save_model
 from .overwrites import Place, reached_from
 from .raster_writer import FORMATS, RasterContent, RasterWriter, check_format

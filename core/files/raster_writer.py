@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..arrays import Array
 from ..errors import UserError, gdal_failures
 from ..grid import Grid, Window
 from ..labels import Legend, rgb
+from ..scene import TRUE_COLOUR
 from .styles import map_style
 
 OVERVIEWS_FROM_PIXELS = 100_000_000
@@ -25,8 +26,8 @@ ENVI_SAFE = str.maketrans(",{}\r\n", ";()  ")
 # Formats that keep every value and the grid: the driver, its options, and the types it holds.
 ANY_TYPE = ("uint8", "uint16", "int16", "uint32", "int32", "float32")
 FORMATS = {
-    ".tif": ("GTiff", [], ANY_TYPE),
-    ".tiff": ("GTiff", [], ANY_TYPE),
+    ".tif": ("GTiff", [], (*ANY_TYPE, "float64")),
+    ".tiff": ("GTiff", [], (*ANY_TYPE, "float64")),
     ".img": ("HFA", ["COMPRESSED=YES"], ("uint8", "uint16", "float32")),
     ".dat": ("ENVI", ["SUFFIX=ADD"], ANY_TYPE),
     ".bsq": ("ENVI", ["SUFFIX=ADD"], ANY_TYPE),
@@ -37,13 +38,18 @@ FORMATS = {
 
 @dataclass(frozen=True)
 class RasterContent:
-    """A description of what an output raster holds. With a legend it is a class map."""
+    """A description of what an output raster holds. With a legend it is a class map.
+
+    `conversion` is the scale and offset of imagery, whose neighbouring values are close.
+    """
 
     dtype: np.dtype
     nodata: float | None
     band_names: Sequence[str]
     style: str = ""
     legend: Legend | None = None
+    conversion: tuple[float, float] | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of_classes(cls, legend: Legend) -> RasterContent:
@@ -69,7 +75,7 @@ def check_format(path: str | os.PathLike[str], dtype: np.dtype | None = None) ->
 
 class RasterWriter:
     """A context that writes one raster. `tile` divides the blocks that will come, so that each tile
-    is written once.
+    is written once. `threads` compress the tiles.
     """
 
     def __init__(
@@ -79,6 +85,7 @@ class RasterWriter:
         content: RasterContent,
         tile: tuple[int, int] = (TILE_SIDE, TILE_SIDE),
         sparse: bool = False,
+        threads: int = 1,
     ) -> None:
         check_format(path, content.dtype)
         self.path, self.grid, self.content = path, grid, content
@@ -93,6 +100,9 @@ class RasterWriter:
             f"BLOCKYSIZE={min(tile[0], TILE_SIDE)}",
             f"BLOCKXSIZE={min(tile[1], TILE_SIDE)}",
             f"SPARSE_OK={sparse}",
+            f"NUM_THREADS={threads}",
+            f"PREDICTOR={2 if content.conversion and content.dtype.kind != 'f' else 1}",
+            *["PHOTOMETRIC=MINISBLACK"] * bool(content.conversion),
         ]
         data_type = gdal_array.NumericTypeCodeToGDALTypeCode(content.dtype)
         with self._writing():
@@ -124,10 +134,12 @@ class RasterWriter:
         if self.content.style:
             self.path.with_suffix(".qml").write_text(self.content.style, encoding="utf-8")
 
-    def write(self, window: Window, values: Array) -> None:
-        """Write a block of (bands, rows, cols). Blocks come row by row."""
+    def write(self, window: Window, values: Array, first: int = 1) -> None:
+        """Write a block of (bands, rows, cols), from band `first` on. Blocks come row by row."""
         with self._writing():
-            for number, layer in enumerate(values, 1):
+            if window.row < self._row:  # the next band has begun
+                self._dataset.FlushCache()
+            for number, layer in enumerate(values, first):
                 band = self._dataset.GetRasterBand(number)
                 band.WriteArray(layer, window.col, window.row)
                 band.FlushCache()
@@ -139,6 +151,12 @@ class RasterWriter:
                     if coarse.size:
                         overview.WriteArray(layer[places], coarse.col, coarse.row)
         self._row = window.row
+
+    def set_colours(self, numbers: Sequence[int]) -> None:
+        """Tag three bands as red, green and blue, for programs that do not read the style."""
+        with self._writing():
+            for number, colour in zip(numbers, TRUE_COLOUR):
+                self._dataset.GetRasterBand(number).SetColorInterpretation(colour)
 
     def _close(self) -> None:
         with self._writing():
@@ -160,6 +178,11 @@ class RasterWriter:
             dataset.GetRasterBand(number).SetDescription(name.translate(safe))
             if self.content.nodata is not None:
                 dataset.GetRasterBand(number).SetNoDataValue(float(self.content.nodata))
+            if self.content.conversion and self.content.conversion != (1, 0):
+                dataset.GetRasterBand(number).SetScale(self.content.conversion[0])
+                dataset.GetRasterBand(number).SetOffset(self.content.conversion[1])
+        for key, text in self.content.tags.items():
+            dataset.SetMetadataItem(key, text)
         if self.content.legend:
             band = dataset.GetRasterBand(1)
             _attach_legend(band, self.content.legend, self._driver == "HFA")
