@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import re
 from datetime import date
 from typing import Any
 
@@ -36,6 +37,8 @@ from .shared.parameter_types import (
 from .shared.run import AlgorithmRun
 
 COMPOSITES = (Composite.DATES, Composite.MEDIAN, Composite.MONTHS, Composite.SEASONS)
+# Such as NETCDF:"file":variable, but not a Windows drive.
+SUBDATASET = re.compile(r"\w{2,}:(?!//)")
 
 
 class PrepareImagery(Algorithm):
@@ -130,9 +133,9 @@ def _source(given: Any, context: QgsProcessingContext) -> str | RasterSource:
     if not isinstance(given, QgsMapLayer):
         if os.path.exists(given) or str(given).startswith("/vsi"):
             return str(given)
-        layer = QgsProcessingUtils.mapLayerFromString(str(given), context)
+        layer = QgsProcessingUtils.mapLayerFromString(str(given), context, False)
     if layer is None:
-        return str(given)
+        return RasterSource(str(given)) if SUBDATASET.match(str(given)) else str(given)
     state = LayerState.of(layer, context)
     return state.raster or state.name
 

@@ -209,7 +209,8 @@ def test_surface_and_top_of_atmosphere_reflectance_share_no_median(tmp_path):
 def test_other_input_that_cannot_be_used_is_refused(tmp_path):
     root, plain = cogs(tmp_path / "in"), write_raster(tmp_path / "dem.tif", np.ones((5, 5)))
     assert "Nothing is given" in refusal(tmp_path, [])
-    assert "does not exist" in refusal(tmp_path, [tmp_path / "absent.zip"])
+    for absent in ("absent.zip", "absent.tif"):
+        assert "does not exist" in refusal(tmp_path, [tmp_path / absent])
     assert "some are plain" in refusal(tmp_path, [root / "B04.tif", plain])
     assert root.name in refusal(tmp_path, root, START_DATE="2024-01-01")
     assert "No product lies" in refusal(tmp_path, root, EXTENT="-70,-69,4,5 [EPSG:4326]")
