@@ -9,4 +9,4 @@ def classFactory(iface: object) -> object:
     import_numpy_with_its_own_blas()
     from .plugin import NeuralLandCoverPlugin
 
-    return NeuralLandCoverPlugin()
+    return NeuralLandCoverPlugin(iface)

@@ -14,6 +14,7 @@ from .prepare_imagery import PrepareImagery
 from .reference_points import ReferencePoints
 from .sample_scene import MakeSampleScene
 from .shared.base import ICON
+from .suggest_labels import SuggestLabels
 from .train import Train
 
 ALGORITHMS = (
@@ -22,6 +23,7 @@ ALGORITHMS = (
     LabelsFromMap,
     Train,
     Predict,
+    SuggestLabels,
     CheckTraining,
     Compare,
     ReferencePoints,

@@ -11,7 +11,9 @@ from tests.qgis_session import REPOSITORY
 
 PAGE = (REPOSITORY / "docs/architecture.md").read_text(encoding="utf-8")
 ORDER = re.findall(r"`(\w+)(?:/|\.py)`", "".join(re.findall(r"^\| (`.*?`) \|", PAGE, re.M)))
-SOURCES = sorted(p for top in ("core", "algorithms") for p in REPOSITORY.glob(f"{top}/**/*.py"))
+SOURCES = sorted(
+    p for top in ("core", "algorithms", "panel") for p in REPOSITORY.glob(f"{top}/**/*.py")
+)
 
 
 def stage(module):

@@ -55,6 +55,7 @@ def test_the_whole_workflow(tmp_path, monkeypatch, interface):
     step("labels_from_map", INPUT="truth.tif", COUNT=100, OUTPUT="copied.gpkg")
     step("check_training", **training, METHOD=1, OUTPUT="checked.gpkg", REPORT="check.html")
     step("compare", **training, REPORT="compare.html")
+    step("suggest_labels", **training, OUTPUT="places.gpkg")
     step("classify", **training, OUTPUT="map.tif")
     step("train", **training, MODEL="model.json")
     step("predict", INPUT="image.tif", MODEL="model.json", OUTPUT="again.tif")

@@ -1,0 +1,1 @@
+"""The labelling panel: thin Qt over `core.labelling`. Only the desktop imports it."""

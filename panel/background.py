@@ -1,0 +1,88 @@
+"""Work that is done off the main thread, so that the interface never waits for it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from threading import Event
+from typing import Any
+
+from qgis.core import QgsApplication
+from qgis.PyQt.QtCore import QThread
+
+from ..algorithms.shared.main_thread import on_main_thread
+from ..core.errors import UserError
+from ..core.progress import Progress
+from ..core.tiling import Workers
+
+Job = Callable[[Progress], Iterable[Any]]
+
+
+def workers() -> Workers:
+    """As many threads as QGIS's options allow."""
+    limit = QgsApplication.maxThreads()
+    return Workers(limit if limit > 0 else QThread.idealThreadCount())
+
+
+class Lane:
+    """One thread, which does its jobs in turn. Nothing more is heard of a job that was cancelled.
+
+    `refused` gets the message of a UserError, and `ended` is called after each job. Like a job's
+    `deliver`, both are called on the main thread.
+    """
+
+    def __init__(self, refused: Callable[[str], None], ended: Callable[[], None] = bool) -> None:  # type: ignore[assignment]
+        self._refused, self._ended = refused, ended
+        self._cancelled, self._jobs = Event(), 0
+        self._thread: ThreadPoolExecutor | None = None
+        self._released: list[ThreadPoolExecutor] = []
+
+    @property
+    def busy(self) -> bool:
+        """Whether a job that is still wanted has yet to end."""
+        return self._jobs > 0
+
+    def add(self, job: Job, deliver: Callable[[Any], None]) -> None:
+        """Do a job after the others, and deliver each result that it gives."""
+        cancelled = self._cancelled
+
+        def send(call: Callable[[], None]) -> None:
+            on_main_thread(lambda: None if cancelled.is_set() else call())
+
+        def work() -> None:
+            progress = Progress(cancelled=cancelled.is_set)
+            progress.check()
+            for result in job(progress):
+                send(partial(deliver, result))
+
+        self._jobs += 1
+        self._thread = self._thread or ThreadPoolExecutor(1, "neural-landcover")
+        self._thread.submit(work).add_done_callback(lambda done: send(partial(self._end, done)))
+
+    def replace(self, job: Job, deliver: Callable[[Any], None]) -> None:
+        """Do a job in the place of all the others."""
+        self.cancel()
+        self.add(job, deliver)
+
+    def cancel(self) -> None:
+        """Cancel all the jobs so far."""
+        self._cancelled.set()
+        self._cancelled, self._jobs = Event(), 0
+
+    def close(self, wait: bool) -> None:
+        """Cancel the jobs and let the thread end. A later job starts another."""
+        self.cancel()
+        self._released += filter(None, [self._thread])
+        self._thread = None
+        for thread in self._released:
+            thread.shutdown(wait)
+
+    def _end(self, done: Future[None]) -> None:
+        self._jobs -= 1
+        try:
+            done.result()
+        except UserError as error:
+            self._refused(str(error))
+        finally:
+            self._ended()

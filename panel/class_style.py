@@ -1,0 +1,88 @@
+"""The class list lives in the label layer's categorized style, where `classify` finds it too."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    QgsCategorizedSymbolRenderer,
+    QgsFeatureRenderer,
+    QgsFillSymbol,
+    QgsRendererCategory,
+    QgsSimpleLineSymbolLayer,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtWidgets import QUndoCommand
+
+from ..algorithms.shared.layer_legend import LayerLegend, plain_value
+from ..algorithms.shared.parameter_types import tr
+from ..core.labelling import ClassList
+from ..core.labels import Value, class_key
+
+FILL = {"color": "128,128,128,170", "outline_color": "0,0,0,255", "outline_width": "0.7"}
+EDGE = {"line_color": "255,255,255,255", "line_width": "0.25"}
+
+
+def show_classes(layer: QgsVectorLayer, field: str, classes: ClassList) -> None:
+    """Style a layer by its classes, unless it is so already."""
+    legend = LayerLegend.of(layer)
+    wanted = {v: (each.name, each.colour) for each in classes.classes for v in each.values}
+    shown = {value: look for value, look in legend.styles.items() if class_key(value) is not None}
+    if not _is_by(layer, field) or shown != wanted:
+        _set_renderer(layer, _renderer(layer, field, classes))
+
+
+class Restyle(QUndoCommand):
+    """A change of the class list, which is undone together with the edits that go with it."""
+
+    def __init__(self, layer: QgsVectorLayer, field: str, classes: ClassList) -> None:
+        super().__init__()
+        self._layer, self._other = layer, _renderer(layer, field, classes)
+
+    def redo(self) -> None:
+        shown, self._other = self._other, self._layer.renderer().clone()
+        _set_renderer(self._layer, shown)
+
+    def undo(self) -> None:
+        self.redo()
+
+
+def _is_by(layer: QgsVectorLayer, field: str) -> bool:
+    return LayerLegend.of(layer).styled_by.lower() == field.lower()
+
+
+def _renderer(layer: QgsVectorLayer, field: str, classes: ClassList) -> QgsFeatureRenderer:
+    """A renderer of the classes, which keeps the symbols that the user has given them."""
+    old: dict[Value, QgsRendererCategory] = {}
+    if _is_by(layer, field):
+        for category in layer.renderer().categories():
+            value = category.value()
+            old[class_key(plain_value(value[0] if isinstance(value, list) else value))] = category
+    elif layer.featureCount():
+        # The user's own style stays on offer, and features with no class stay in sight.
+        layer.styleManager().addStyleFromLayer(tr("Before labelling"))
+        old[None] = QgsRendererCategory("", _new_symbol(), tr("No class"))
+    categories = []
+    for each in classes.classes:
+        own = old.get(each.key)
+        symbol = own.symbol().clone() if own else _new_symbol()
+        if symbol.color().name() != each.colour:
+            colour = QColor(each.colour)
+            colour.setAlpha(symbol.color().alpha())
+            symbol.setColor(colour)
+        value = list(each.values) if len(each.values) > 1 else each.values[0]
+        categories.append(QgsRendererCategory(value, symbol, each.name))
+    categories += [old[None]] if None in old else []
+    return QgsCategorizedSymbolRenderer(field, categories)
+
+
+def _new_symbol() -> QgsFillSymbol:
+    """A fill whose black and white edge shows through the preview, whatever the colours."""
+    symbol = QgsFillSymbol.createSimple(FILL)
+    symbol.appendSymbolLayer(QgsSimpleLineSymbolLayer.create(EDGE))
+    symbol.symbolLayer(1).setLocked(True)
+    return symbol
+
+
+def _set_renderer(layer: QgsVectorLayer, renderer: QgsFeatureRenderer) -> None:
+    layer.setRenderer(renderer)
+    layer.triggerRepaint()

@@ -1,0 +1,100 @@
+"""'Ask me', and reference points labelled blind."""
+
+import numpy as np
+import pytest
+from qgis.core import QgsVectorLayer
+
+from tests.farm import NAMES, TRUTH
+from tests.qgis_session import run
+
+
+def answer(desktop):
+    """Give the true class of the place in the middle of the canvas, which is returned."""
+    desktop.until(lambda: desktop.page.asking.questions.current)
+    place = desktop.in_the_middle()
+    desktop.press(str(TRUTH[place] + 1))
+    return place
+
+
+def test_questions_alone_lead_from_no_labels_to_a_map(desktop):
+    extent, places = desktop.canvas.extent(), []
+    desktop.name(*NAMES)
+    desktop.page.ask.click()
+    for _ in range(9):
+        places.append(answer(desktop))
+        desktop.settle()
+    assert len(set(places)) == sum(desktop.counts.values()) == 9
+    assert all(each.guess for each in desktop.page.asking.questions.waiting[1:])
+    assert not desktop.page.overlay.item.isVisible()
+    desktop.press("Escape")
+    desktop.settle()
+    assert desktop.canvas.extent().toString(3) == extent.toString(3)
+    assert desktop.page.overlay.item.isVisible()
+    colours = [int("ff" + each.colour[1:], 16) for each in desktop.session.classes.classes]
+    preview = desktop.page.overlay.preview
+    truth = np.take(colours, TRUTH[preview.view.rows, preview.view.cols])
+    assert np.mean(preview.picture.ravel()[preview.view.places] == truth) > 0.9
+
+
+def test_skip_back_and_a_new_name(desktop, farm):
+    desktop.use(farm.labels)
+    desktop.page.ask.click()
+    first = answer(desktop)
+    second = desktop.in_the_middle()
+    desktop.press("Space", "Backspace")
+    assert desktop.in_the_middle() == second != first and desktop.layer.featureCount() == 13
+    desktop.press("Backspace")
+    assert desktop.in_the_middle() == first and desktop.layer.featureCount() == 12
+    desktop.name("road")
+    desktop.settle()
+    assert desktop.counts["road"] == 1 and desktop.in_the_middle() == second
+
+
+@pytest.fixture
+def blind(desktop, farm, clean):
+    """The page for assessing, with a map and 12 points."""
+    desktop.use(farm.labels)
+    path = farm.path(".gpkg")
+    run("reference_points", INPUT=clean["OUTPUT"], SAMPLE_SIZE=12, MIN_PER_CLASS=4, OUTPUT=path)
+    desktop.add(farm.folder / clean["OUTPUT"])
+    desktop.add(path)
+    desktop.dock.tabs.setCurrentIndex(1)
+    return desktop.dock.assessing
+
+
+def test_points_are_labelled_with_only_the_image_in_sight_and_then_assessed(desktop, blind):
+    points, class_map = blind.points.currentLayer(), blind.class_map.currentLayer()
+    shown = desktop.project.layerTreeRoot().checkedLayers
+    assert not blind.assess.isEnabled()
+    blind.start.click()
+    desktop.settle()
+    assert {points, class_map}.isdisjoint(shown()) and not desktop.page.overlay.item.isVisible()
+    desktop.press("M", "1", "Backspace", "Space")
+    assert not desktop.page.overlay.item.isVisible()
+    for _ in range(11):
+        desktop.press(str(TRUTH[desktop.in_the_middle()] + 1))
+    assert "11 of 12" in blind.progress.text() and {points, class_map} <= set(shown())
+    blind.start.click()
+    desktop.settle()
+    desktop.press(str(TRUTH[desktop.in_the_middle()] + 1))
+    assert blind.assess.isEnabled() and not blind.start.isEnabled()
+    results = run("assess", INPUT=class_map, REFERENCE=points, CLASS_FIELD="reference")
+    assert results["OVERALL_ACCURACY"] == 1
+
+
+@pytest.mark.parametrize("way", ["dock", "page", "points", "plugin"])
+def test_ending_the_blind_stepper_shows_the_map_again_and_keeps_the_answers(desktop, blind, way):
+    points, class_map = blind.points.currentLayer(), blind.class_map.currentLayer()
+    source = points.source()
+    blind.start.click()
+    desktop.settle()
+    desktop.name("cloud")
+    {
+        "dock": desktop.dock.close,
+        "page": lambda: desktop.dock.tabs.setCurrentIndex(0),
+        "points": lambda: desktop.project.removeMapLayer(points),
+        "plugin": desktop.launcher.remove,
+    }[way]()
+    assert class_map in desktop.project.layerTreeRoot().checkedLayers()
+    points = QgsVectorLayer(source) if way == "points" else points
+    assert [each["reference"] for each in points.getFeatures()].count("cloud") == 1
