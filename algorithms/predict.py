@@ -41,7 +41,9 @@ class Predict(Algorithm):
             define(QgsProcessingParameterFile, "MODEL", "Model", tip, fileFilter=JSON),
             *parameters.side_layers(),
             *advanced(
-                parameters.priors(None), choice("UNFAMILIAR", "Unfamiliar pixels", unlike, options)
+                parameters.smoothing(None),
+                parameters.priors(None),
+                choice("UNFAMILIAR", "Unfamiliar pixels", unlike, options),
             ),
             *map_outputs.map_options(),
             map_outputs.map_output(),

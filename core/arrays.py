@@ -56,6 +56,11 @@ def at_least(values: Array, floor: float) -> Array:
     return np.maximum(values, np.full(values.shape[-1], floor, values.dtype), out=values)
 
 
+def at_most(values: Array, ceiling: float) -> Array:
+    """The values, lowered in place to a ceiling."""
+    return np.minimum(values, np.full(values.shape[-1], ceiling, values.dtype), out=values)
+
+
 def normalise(weights: Array) -> Array:
     """Scale each pixel's values, in place, to sum to 1."""
     total = weights.sum(axis=0)

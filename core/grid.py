@@ -52,6 +52,12 @@ class Window:
         height, width = self.height + 2 * halo, self.width + 2 * halo
         return Window(self.row - halo, self.col - halo, height, width)
 
+    def aligned(self, step: int) -> Window:
+        """The smallest window around this one whose edges lie on multiples of `step`."""
+        top, left = self.row - self.row % step, self.col - self.col % step
+        bottom, right = self.bottom + -self.bottom % step, self.right + -self.right % step
+        return Window(top, left, bottom - top, right - left)
+
     def overlap(self, other: Window) -> Window:
         """The part that is also in another window, which may be empty."""
         top, left = max(self.row, other.row), max(self.col, other.col)

@@ -76,6 +76,7 @@ def write_map(
         probabilities=run.outputs.get("PROBABILITIES"),
         area=area,
         priors=parameters.read_priors(run),
+        smoothing=parameters.read_smoothing(run),
         min_confidence=parameters.read_min_confidence(run),
         unfamiliar=unfamiliar,
         workers=run.workers,

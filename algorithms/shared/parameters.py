@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsProcessingParameterBand
+from qgis.core import QgsProcessingParameterBand, QgsProcessingParameterNumber
 
 from ...core.labels import EncodedLabels, encode_labels
-from ...core.model import Priors
+from ...core.model import STRONGEST, Priors
 from ...core.progress import Progress
 from ...core.scene import Scene
 from ...core.study import Settings, Study
@@ -60,8 +60,10 @@ def training(*methods: Parameter) -> list[Parameter]:
     """All that training takes. `methods` is the choice of method, where there is one."""
     examples = "Examples of each class, in any CRS. Draw five or more a class, far apart."
     classes = "Names or whole numbers. Numbers become the map's codes."
-    context = "Texture and smoothing remove speckle and many errors, and keep streams and ponds."
-    contexts = ["Automatic: texture and smoothing", "None: each pixel by its own values"]
+    context = (
+        "Context removes speckle and many errors. It follows edges, and keeps roads and streams."
+    )
+    contexts = ["Automatic: context and smoothing", "None: each pixel by its own values"]
     bands = ("BANDS", "Bands to use", "All of the image's, if none is chosen.")
     of_image: dict[str, Any] = {
         "parentLayerParameterName": "INPUT",
@@ -75,6 +77,7 @@ def training(*methods: Parameter) -> list[Parameter]:
         *methods,
         *advanced(
             choice("CONTEXT", "Use neighbouring pixels", context, contexts),
+            smoothing(1.0),
             field("NAME_FIELD", "Name field", "Names for numeric classes.", "TRAINING", True),
             define(QgsProcessingParameterBand, *bands, **of_image),
         ),
@@ -130,6 +133,20 @@ def read_priors(run: AlgorithmRun) -> Priors | None:
     return PRIORS[run.integer("PRIORS")] if run.has("PRIORS") else None
 
 
+def smoothing(default: float | None) -> Parameter:
+    """The strength of smoothing. With no `default` it is optional."""
+    tip = "From 0 (none) to 3. Lower keeps more small features, and higher gives larger patches."
+    tip += " If it is not set, that of training applies." * (default is None)
+    kind = QgsProcessingParameterNumber
+    options = {"type": kind.Type.Double, "defaultValue": default, "optional": default is None}
+    return define(kind, "SMOOTHING", "Smoothing", tip, minValue=0, maxValue=STRONGEST, **options)
+
+
+def read_smoothing(run: AlgorithmRun) -> float | None:
+    """The strength of smoothing that was chosen, if any."""
+    return run.number("SMOOTHING") if run.has("SMOOTHING") else None
+
+
 def seed() -> Parameter:
     """The random seed."""
     return number(
@@ -157,6 +174,7 @@ def read_study(run: AlgorithmRun, scene: Scene, labels: EncodedLabels, progress:
         min_confidence=read_min_confidence(run),
         seed=run.integer("SEED"),
         threads=run.workers.count,
+        smoothing=run.number("SMOOTHING"),
     )
     field = run.text("VALIDATION_FIELD") or run.text("CLASS_FIELD")
     validation = layers.labels(run, "VALIDATION", field) if run.has("VALIDATION") else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Optional, Union
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..arrays import Array
 from ..grid import Window
 from ..scene import Readings, Scene, SceneReader
 from .categories import Categories
+from .context import Context
 from .gaps import Gaps
 from .patch import Patch
 from .scaling import WILDEST_VALUE, Scaling
@@ -27,16 +28,18 @@ class FeatureSpec:
     """How a pixel's features are made.
 
     In order they are the scaled bands and DEM, what each of the `stages` adds, and last a 1.
-    `gaps` is None only in a model of format 1, until it meets a scene.
+    With `context`, cells of pixels have features too. `gaps` is None only in a model of format 1,
+    until it meets a scene.
     """
 
     scaling: Scaling
-    gaps: Optional[Gaps]  # noqa: UP045  (the model file reads this hint, also on Python 3.9)
+    gaps: Optional[Gaps]
     stages: tuple[Stage, ...]
+    context: Optional[Context] = None
 
     @classmethod
     def fit(
-        cls, scene: Scene, labelled: Readings, classes: Array, surveyed: Readings, context: bool
+        cls, scene: Scene, labelled: Readings, classes: Array, surveyed: Readings
     ) -> FeatureSpec:
         """The features for what lies under the labels, and all over the scene."""
         scaling = Scaling.fit(labelled.bands, surveyed.bands, scene.spectral_bands)
@@ -47,8 +50,6 @@ class FeatureSpec:
         gaps.fill(bands, np.isnan(bands))
         stages: list[Stage] = [Terrain(float(scaling.gain[-1]))] if scene.has_terrain else []
         stages += [Categories.fit(scene, layer, own) for layer, own in enumerate(labelled.codes)]
-        if context:
-            stages.append(Texture.fit(bands[: scene.spectral_bands]))
         return cls(scaling, gaps.for_classes(bands, classes), tuple(stages))
 
     @property
@@ -62,14 +63,20 @@ class FeatureSpec:
         return self.bands + sum(stage.depth for stage in self.stages) + 1
 
     @property
-    def margin(self) -> int:
-        """How far from a pixel its features look."""
-        return max((stage.margin for stage in self.stages), default=0)
+    def cell_depth(self) -> int:
+        """The number of a cell's features, with the last 1, or 0 without context."""
+        return self.depth + self.context.depth if self.context else 0
 
     @property
-    def texture(self) -> Texture | None:
-        """The texture stage, which comes last, if the model has context."""
-        return next((stage for stage in self.stages[-1:] if isinstance(stage, Texture)), None)
+    def load(self) -> int:
+        """About how many float32 values a window holds for each pixel."""
+        return self.depth + (self.cell_depth // self.context.side**2 if self.context else 0)
+
+    @property
+    def margin(self) -> int:
+        """How far from a pixel, or from its cell, the features look."""
+        widest = max((stage.margin for stage in self.stages), default=0)
+        return widest + (self.context.margin if self.context else 0)
 
     def names(self, scene: Scene) -> list[str]:
         """The input that each feature comes from."""
@@ -83,7 +90,9 @@ class FeatureSpec:
         return bands
 
     def compute(self, reader: SceneReader, window: Window) -> Patch:
-        """The features of a window. Those within `margin` of its edge are junk."""
+        """The features of a window, in a patch that also has a margin of junk."""
+        side = self.context.side if self.context else 1
+        window = window.aligned(side).grown(self.margin).aligned(side)
         scene, layers = reader.scene, np.empty((self.depth, *window.shape), np.float32)
         bands, valid = layers[: self.bands], np.zeros(window.shape, bool)
         valid[window.overlap(scene.grid.whole).slices_in(window)] = True
@@ -106,10 +115,13 @@ class FeatureSpec:
         features, row = layers.reshape(self.depth, -1), self.bands
         certainty = None
         if self.gaps and partial is not None and partial.any():
-            certainty = self.gaps.fill(features[:row], partial.reshape(row, -1))
+            certainty = self.gaps.fill(features[:row], partial.reshape(row, -1)).reshape(
+                window.shape
+            )
         for stage in self.stages:
             own = features[row : row + stage.depth]
-            stage.compute(reader, window, Patch(features[: self.bands], valid), own)
+            stage.compute(reader, window, Patch(window, features[: self.bands], valid), own)
             row += stage.depth
         features[-1] = 1
-        return Patch(features, valid, certainty, missing, excluded)
+        patch = Patch(window, features, valid, certainty, missing, excluded)
+        return replace(patch, cells=self.context.compute(patch)) if self.context else patch

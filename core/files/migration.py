@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import require
-from .json_form import read_array, typed
+from ..model import Calibration, Smoothing
+from .json_form import read_array, to_json, typed
 
 
 def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
@@ -20,10 +21,14 @@ def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
         )
     ]
     smoothing = None
+    calibration = {key: document[key] for key in ("sharpness", "final_sharpness")} | {
+        "responses": None
+    }
     if typed(recipe["context"], bool):
         texture = {"bands": len(gain) - terrain, "components": recipe["components"]}
         stages.append({"kind": "texture", "side": 5, "floor": 0.01, **texture})
-        smoothing = {"side": 13, "passes": 2, "sure": 0.92, "discount": 0.1}
+        smoothing = to_json(Smoothing())  # it gets its context from the scene that is mapped
+        calibration["final_sharpness"] = Calibration.usual(smoothed=True).final_sharpness
     scaling = {"centre": recipe["centre"], "gain": gain, "knees": [0] * len(gain)}
     inputs = document["inputs"]
     layers = [layer | {"fill_is_data": inputs["fill_is_data"]} for layer in inputs["layers"]]
@@ -31,9 +36,10 @@ def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
         "weights": document["weights"]
         | ({"kind": "committee"} if document["method"] == "dnn" else {}),
         "inputs": inputs | {"layers": layers},
-        "features": {"scaling": scaling, "gaps": None, "stages": stages},
+        "features": {"scaling": scaling, "gaps": None, "stages": stages, "context": None},
+        "context_weights": None,
         "smoothing": smoothing,
-        "calibration": {key: document[key] for key in ("sharpness", "final_sharpness")},
+        "calibration": calibration,
         "training_range": _one_cluster(document["familiar"], len(gain)),
     }
 

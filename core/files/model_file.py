@@ -4,10 +4,11 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 
+from ..arrays import softmax
 from ..errors import UserError, require
 from ..features import Categories, FeatureSpec, Texture
 from ..labels import LARGEST_CODE, MOST_CLASSES, Legend
@@ -34,6 +35,7 @@ def model_json(model: Model) -> str:
         "inputs": model.inputs,
         "features": model.spec,
         "weights": predictor.classifier,
+        "context_weights": predictor.context_classifier,
         "smoothing": predictor.smoothing,
         "priors": model.priors.name.lower(),
         "label_shares": predictor.label_shares,
@@ -95,16 +97,24 @@ def _model(document: dict[str, Any]) -> Model:
     require(coded == list(range(len(inputs.categorical))), "its categories do not fit")
     textures = [stage.bands for stage in spec.stages if isinstance(stage, Texture)]
     require(textures in ([], [spectral]), "its texture does not fit")
-    sizes["inputs"] = spec.depth
-    classifier = from_json(METHODS[document["method"]].classifier, document["weights"], sizes)
-    smoothing = document["smoothing"] and from_json(Smoothing, document["smoothing"], sizes)
+    kind, for_context = METHODS[document["method"]].classifier, None
+    classifier = from_json(kind, document["weights"], sizes | {"inputs": spec.depth})
+    if spec.context:
+        for_context = from_json(
+            kind, document["context_weights"], sizes | {"inputs": spec.cell_depth}
+        )
+    smoothing = from_json(Optional[Smoothing], document["smoothing"], sizes)
+    require(bool(smoothing) == bool(spec.context or textures), "its smoothing does not fit")
     shares = read_array(document, "label_shares", ("classes",), sizes)
     require(((shares > 1e-12) & (shares <= 1)).all(), "a class's share is out of range")
     calibration = from_json(Calibration, document["calibration"], sizes)
-    predictor = Predictor(classifier, smoothing or None, shares, shares, calibration)
-    with np.errstate(all="ignore"):
-        trial = predictor.posteriors(np.ones((spec.depth, 1), np.float32))
-    require(np.isfinite(trial).all(), "its weights overflow")
+    predictor = Predictor(classifier, for_context, smoothing, shares, shares, calibration)
+    for network, inputs_taken in ((classifier, spec.depth), (for_context, spec.cell_depth)):
+        with np.errstate(all="ignore"):
+            trial = (
+                softmax(network.scores(np.ones((inputs_taken, 1), np.float32))) if network else 0
+            )
+        require(np.isfinite(trial).all(), "its weights overflow")
     priors = Priors[typed(document["priors"], str).upper()]
     training_range = from_json(TrainingRange, document["training_range"], sizes)
     require(len(training_range.categories) in (0, len(coded)), "its codes do not fit")

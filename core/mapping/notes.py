@@ -53,9 +53,9 @@ def losses(total: PixelCounts, scene: Scene) -> list[str]:
 def pixel_size_warnings(model: Model, scene: Scene) -> list[str]:
     """A warning, if a model with context was trained at another pixel size."""
     trained, given = model.inputs.pixel_metres, scene.pixel_size.pixel_metres
-    if not model.spec.texture or max(trained, given) < PIXEL_SIZE_TOLERANCE * min(trained, given):
+    if not model.spec.context or max(trained, given) < PIXEL_SIZE_TOLERANCE * min(trained, given):
         return []
     return [
-        f"The pixel size is {given:.3g} m, but the model learnt its texture at {trained:.3g} m. "
+        f"The pixel size is {given:.3g} m, but the model learnt its context at {trained:.3g} m. "
         "Resample the raster, or train without context."
     ]

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import UserError
-from ..features import survey
+from ..features import survey, with_context
 from ..files import PathLike, RasterContent, RasterWriter, Staging, confidence_style
 from ..labels import Legend
 from ..model import NOTABLE, Familiarity, Model, Priors
@@ -64,6 +64,7 @@ def map_scene(
     probabilities: PathLike | None = None,
     area: MapArea | None = None,
     priors: Priors | None = None,
+    smoothing: float | None = None,
     min_confidence: float = 0.0,
     unfamiliar: Unfamiliar = Unfamiliar.AUTOMATIC,
     workers: Workers = Workers(),
@@ -80,6 +81,7 @@ def map_scene(
         probabilities: A file with a band for each class.
         area: The part to map, from `MapArea.of`. Without it, the whole scene.
         priors: Without them, those chosen in training apply.
+        smoothing: Its strength, from 0 to 3. Without it, that chosen in training applies.
         min_confidence: Pixels below it, from 0 to 1, are left unclassified.
         unfamiliar: What to do with pixels that are unlike the training scene.
         workers: The threads or the cluster that do the work.
@@ -105,6 +107,7 @@ def map_scene(
         )
     drop = unfamiliar is Unfamiliar.AUTOMATIC and fit.share >= NOTABLE
     model = _with_priors(model, scene, priors or model.priors, threads, progress.part(0, 0))
+    model = _with_smoothing(model, scene, smoothing, threads, progress.part(0, 0))
     contents = {
         "classes": RasterContent.of_classes(model.legend),
         "confidence": RasterContent(FLOAT, FLOAT_NODATA, ["Confidence"], confidence_style()),
@@ -112,7 +115,7 @@ def map_scene(
     }
     wanted = {key: content for key, content in contents.items() if paths[key]}
     output_bytes = sum(each.dtype.itemsize * len(each.band_names) for each in wanted.values())
-    tiling = scene.tiling(model.spec.depth + model.predictor.depth, workers, output_bytes)
+    tiling = scene.tiling(model.spec.load + model.predictor.depth, workers, output_bytes)
     quicklook = Quicklook.blank(scene, model, area.box)
     # Another machine cannot be asked whether the user has cancelled, so it finishes its block.
     local = SILENT if workers.executor else progress
@@ -164,5 +167,16 @@ def _with_priors(
 ) -> Model:
     features = np.empty(0)
     if choice is Priors.ESTIMATED:
-        features = survey(model.spec, scene, workers, progress)
+        features = survey(replace(model.spec, context=None), scene, workers, progress)
     return replace(model, predictor=model.predictor.with_priors(choice, features))
+
+
+def _with_smoothing(
+    model: Model, scene: Scene, strength: float | None, workers: Workers, progress: Progress
+) -> Model:
+    spec, smoothing = model.spec, model.predictor.smoothing
+    if smoothing and strength is not None:
+        smoothing = replace(smoothing, strength=float(strength))
+    if smoothing and not spec.context:  # a model of format 1 does not know what an edge is
+        spec = with_context(spec, scene, np.empty((2, 0), int), workers, progress)
+    return replace(model, spec=spec, predictor=replace(model.predictor, smoothing=smoothing))

@@ -19,12 +19,14 @@ class TrainingSet:
     """The samples that a method fits.
 
     Features are (features + 1, samples), float32, and end in a row of ones for the biases.
-    Classes run from 0, and each has a sample. Samples of one group are near copies.
+    Classes run from 0, and each has a sample. Samples of one group are near copies. Each
+    counts by its weight.
     """
 
     features: Array
     classes: Array
     groups: Array
+    weights: Array
 
     @classmethod
     def from_table(cls, table: Array, classes: Array) -> TrainingSet:
@@ -34,12 +36,18 @@ class TrainingSet:
             table: (samples, features), in any units.
             classes: Each sample's class, numbered from 0 with none left out.
         """
-        return cls(with_ones(table.T), np.asarray(classes), np.arange(len(table)))
+        count = len(table)
+        return cls(with_ones(table.T), np.asarray(classes), np.arange(count), np.ones(count))
 
     @property
     def counts(self) -> Array:
         """The number of samples in each class."""
         return np.bincount(self.classes)
+
+    @property
+    def totals(self) -> Array:
+        """The weight of each class."""
+        return np.bincount(self.classes, self.weights)
 
     @property
     def group_count(self) -> int:
@@ -48,17 +56,29 @@ class TrainingSet:
 
     def subset(self, chosen: Array) -> TrainingSet:
         """The chosen samples."""
-        return TrainingSet(self.features[:, chosen], self.classes[chosen], self.groups[chosen])
+        return TrainingSet(*(values[..., chosen] for values in vars(self).values()))
+
+    def shares(self, flattened: bool) -> Array:
+        """Each class's share of the weight, as it is or as `draw` gives it."""
+        shares = self.totals
+        if flattened:
+            shares = np.maximum(shares**FLATTENING, LEAST_WEIGHT * np.mean(shares**FLATTENING))
+        return shares / shares.sum()
 
     def draw(self, size: int, rng: np.random.Generator) -> tuple[TrainingSet, Array]:
         """At most `size` samples, sparing small classes, and their weights.
 
         The weights give a class its share again, but flattened, or a rare one would never win.
         """
-        ranks = ranks_within(self.classes, rng.random(len(self.classes)))
-        drawn = self.subset(ranks < fair_cap(self.counts, size))
-        shares = self.counts**FLATTENING
-        weights = (np.maximum(shares, LEAST_WEIGHT * shares.mean()) / drawn.counts)[drawn.classes]
+        # Priority sampling (Duffield et al., 2007): a weight rises to the best priority left out.
+        priorities = self.weights / (1 - rng.random(len(self.classes)))
+        ranks, cap = ranks_within(self.classes, -priorities), fair_cap(self.counts, size)
+        drawn, floors = self.subset(ranks < cap), np.zeros(len(self.counts))
+        floors[self.classes[ranks == cap]] = priorities[ranks == cap]
+        weights = np.maximum(drawn.weights, floors[drawn.classes])
+        weights *= (self.shares(flattened=True) / np.bincount(drawn.classes, weights))[
+            drawn.classes
+        ]
         return drawn, weights / weights.mean()
 
 
@@ -96,6 +116,7 @@ class Method(Protocol):
     key: ClassVar[str]
     title: ClassVar[str]
     classifier: ClassVar[Any]
+    flattens: ClassVar[bool]  # whether it learns the flattened shares of `TrainingSet.draw`
 
     def fit(
         self, data: TrainingSet, rng: np.random.Generator, progress: Progress

@@ -124,6 +124,7 @@ class DiscriminantNetwork:
     key: ClassVar[str] = "dnn"
     title: ClassVar[str] = "Discriminant neural network (DNN)"
     classifier: ClassVar[Any] = Union[Committee, Cascade]
+    flattens: ClassVar[bool] = True
 
     def fit(
         self, data: TrainingSet, rng: np.random.Generator, progress: Progress = SILENT

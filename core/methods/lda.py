@@ -33,12 +33,13 @@ class LinearDiscriminant:
     key: ClassVar[str] = "lda"
     title: ClassVar[str] = "Linear discriminant analysis (LDA)"
     classifier: ClassVar[type] = Discriminants
+    flattens: ClassVar[bool] = False
 
     def fit(
         self, data: TrainingSet, rng: np.random.Generator, progress: Progress = SILENT
     ) -> tuple[Discriminants, History]:
         standard = standardiser(data.features)
-        weights = discriminants(standard @ data.features, data.classes, np.ones(len(data.classes)))
+        weights = discriminants(standard @ data.features, data.classes, data.weights)
         history = History("Solved in one step.", "", "", np.empty(0), np.empty((0, 0)))
         return Discriminants(fold_into(weights, standard)), history
 

@@ -15,10 +15,12 @@ BATCH = 128
 LEARNING_RATE = 0.01
 WEIGHT_DECAY = 1.5e-5
 INPUT_NOISE = 0.07
-PHASE_1_BUDGET = 0.8
+# It leaves phase 2 nearly half of the summed learning rate.
+PHASE_1_BUDGET = 0.3
 STEPS_BETWEEN_CHECKS = 50
 SAMPLES_CHECKED = 2000
 WHITENING_RIDGE = 2.0
+DRAW_SLOTS = 8
 
 
 def _limits(length: int) -> Array:
@@ -153,14 +155,14 @@ class TwoPhaseMLP:
     key: ClassVar[str] = "mlp"
     title: ClassVar[str] = "Two-phase MLP"
     classifier: ClassVar[type] = Perceptron
+    flattens: ClassVar[bool] = False
 
     def fit(
         self, data: TrainingSet, rng: np.random.Generator, progress: Progress = SILENT
     ) -> tuple[Perceptron, History]:
         transform = _whitener(data.features)
         samples = np.ascontiguousarray(with_ones(transform @ data.features).T)
-        counts, by_class = data.counts, np.argsort(data.classes, kind="stable")
-        class_count = len(counts)
+        class_count = len(data.counts)
         one_hot = np.eye(class_count, dtype=np.float32)
         checked = data.draw(SAMPLES_CHECKED, rng)[0]
         checked_samples = with_ones(transform @ checked.features).T
@@ -175,6 +177,7 @@ class TwoPhaseMLP:
         )
         network.bias[:] = -np.log(class_count - 1)
         optimiser = _Adam(network.weights, steps)
+        tables = {phase: _draw_table(data, phase) for phase in (1, 2)}
         phase, switch, reached, errors = 1, 0, False, []
         for step in range(0, steps + 1, STEPS_BETWEEN_CHECKS):
             progress.reach(step / steps)
@@ -186,7 +189,7 @@ class TwoPhaseMLP:
             if step == steps:
                 break
             # Drawing samples by their share of the cost stands for weighting them.
-            drawn = _draw_batches(by_class, counts, phase, rng)
+            drawn = rng.choice(tables[phase], (STEPS_BETWEEN_CHECKS, BATCH))
             batches = samples.take(drawn, axis=0)
             start = rng.integers(BATCH)
             batches += noise[start : start + drawn.size].reshape(batches.shape)
@@ -210,15 +213,14 @@ def _size_for(groups: int, classes: int) -> tuple[int, int]:
     """Hidden units and steps, which grow with independent samples and not with pixels."""
     for_classes = max(min(8 * classes - 4, 32), 3 * classes)
     units = np.clip(max(2 * groups**0.5, for_classes), 20, 128)
-    return int(units), STEPS_BETWEEN_CHECKS * int(np.clip(1.2 * groups**0.5, 40, 80))
+    return int(units), STEPS_BETWEEN_CHECKS * int(np.clip(1.2 * groups**0.5, 20, 80))
 
 
-def _draw_batches(by_class: Array, counts: Array, phase: int, rng: np.random.Generator) -> Array:
-    """(steps, BATCH) of the sample numbers, which `by_class` lists class by class."""
-    shares = cost_shares(counts, phase) * counts
-    classes = rng.choice(len(counts), (STEPS_BETWEEN_CHECKS, BATCH), p=shares / shares.sum())
-    places = (counts.cumsum() - counts)[classes] + rng.random(classes.shape) * counts[classes]
-    return by_class[places.astype(int)]
+def _draw_table(data: TrainingSet, phase: int) -> Array:
+    """Sample numbers, each repeated in proportion to its share of the phase's cost."""
+    shares = np.cumsum(cost_shares(data.totals, phase)[data.classes] * data.weights)
+    ends = np.rint(shares * (DRAW_SLOTS * len(shares) / shares[-1])).astype(int)
+    return np.arange(len(shares)).repeat(np.diff(ends, prepend=0))
 
 
 def _whitener(features: Array) -> Array:

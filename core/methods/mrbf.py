@@ -102,6 +102,7 @@ class ModifiedRBF:
     key: ClassVar[str] = "mrbf"
     title: ClassVar[str] = "Modified RBF network (MRBF)"
     classifier: ClassVar[type] = RadialModules
+    flattens: ClassVar[bool] = True
 
     def fit(
         self, data: TrainingSet, rng: np.random.Generator, progress: Progress = SILENT
@@ -113,7 +114,7 @@ class ModifiedRBF:
         points = transform @ data.features
         targets = np.eye(len(data.counts))[data.classes].T
         # Classes take turns, so that a rare one has candidates however short the list is cut.
-        turns = ranks_within(data.classes, rng.random(len(weights)))
+        turns = ranks_within(data.classes, rng.random(len(weights)) / weights)
         wanted = min(MOST_CANDIDATES, int(CANDIDATES_PER_CLASS * len(targets) * evidence))
         candidates = np.argsort(turns, kind="stable")[:wanted]
         squares = (points**2).sum(axis=0)

@@ -5,6 +5,6 @@ from .expected_inputs import ExpectedInputs
 from .familiarity import NOTABLE, Familiarity, reach_of
 from .model import Model
 from .predictor import Predictor, confidence
-from .priors import Priors
-from .smoothing import Smoothing
+from .priors import ClassResponses, Priors
+from .smoothing import STRONGEST, Smoothing
 from .training_range import TrainingRange

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Optional
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
 from ..arrays import Array, softmax
 from ..errors import require
+from .priors import ClassResponses
 
 SAMPLES = 8000
 PULL_TO_USUAL = 8.0
@@ -16,18 +18,26 @@ PULL_TO_USUAL = 8.0
 
 @dataclass(frozen=True)
 class Calibration:
-    """The factors on a classifier's scores: `sharpness` before smoothing, and one after it."""
+    """What cross-validation shows of a classifier.
+
+    `sharpness` is the factor on its scores before smoothing, and `final_sharpness` that after
+    it. Its `responses` serve to estimate priors.
+    """
 
     sharpness: float = 1.0
     final_sharpness: float = 1.0
+    responses: Optional[ClassResponses] = None
 
     def __post_init__(self) -> None:
-        require(all(1e-12 < each < 1e3 for each in vars(self).values()), "a factor is out of range")
+        require(
+            all(1e-12 < each < 1e3 for each in (self.sharpness, self.final_sharpness)),
+            "a factor is out of range",
+        )
 
     @classmethod
     def usual(cls, smoothed: bool) -> Calibration:
         """The calibration that most scenes come near."""
-        return cls(1.0, 0.42 if smoothed else 1.0)
+        return cls(1.0, 2.0 if smoothed else 1.0)
 
 
 def fit_sharpness(scores: Array, classes: Array, polygons: int, usual: float) -> float:

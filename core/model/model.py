@@ -55,12 +55,15 @@ class Model:
         self, reader: SceneReader, window: Window, min_confidence: float = 0.0
     ) -> MappedWindow:
         """The map of one window of a scene that `inputs` has matched."""
-        grown = window.grown(self.spec.margin + self.predictor.margin)
-        patch, own = self.spec.compute(reader, grown), window.slices_in(grown)
-        valid, shape = patch.valid[own], (len(self.legend), *grown.shape)
-        support = self.predictor.support(patch) if valid.any() else np.ones(shape, np.float32)
-        support = support.reshape(shape)
-        classes = np.ascontiguousarray(self.predictor.decide(support, min_confidence)[own])
+        reach = self.predictor.reach(self.spec, window)
+        patch = self.spec.compute(reader, reach)
+        own = window.slices_in(patch.window)
+        valid = patch.valid[own]
+        if valid.any():
+            support = self.predictor.support(patch.part(reach), window)
+        else:
+            support = np.ones((len(self.legend), *window.shape), np.float32)
+        classes = self.predictor.decide(support, min_confidence)
         if not valid.all():
             np.copyto(classes, len(self.legend), where=~valid)
-        return MappedWindow(classes, valid, support[(slice(None), *own)], patch, own)
+        return MappedWindow(classes, valid, support, patch, own)

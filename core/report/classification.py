@@ -131,6 +131,6 @@ def _training(training: Training) -> Markup:
         "Pixels trained on": map(whole, np.bincount(study.pixels.classes[study.samples.trainable])),
         f"Priors ({model.priors.value})": map(percent, model.predictor.priors),
     }
-    size = f"{training.method.title}, {model.predictor.classifier.nodes:,} hidden nodes. "
+    size = f"{training.method.title}, {model.predictor.nodes:,} hidden nodes. "
     key, classes = charts.key(model.legend) if by_class else "", class_table(model.legend, columns)
     return section("How training went", tag("p", size, history.summary), chart, key, classes)

@@ -18,7 +18,7 @@ def comparison_report(
         "Accuracy": [percent(run.accuracy.confusion.overall) for run in runs],
         "95% interval": [" to ".join(map(percent, run.accuracy.interval)) for run in runs],
         "Macro-F1": [percent(run.accuracy.confusion.macro_f1) for run in runs],
-        "Nodes": [whole(run.model.predictor.classifier.nodes) for run in runs],
+        "Nodes": [whole(run.model.predictor.nodes) for run in runs],
         "Training time (s)": [decimal(run.fit_seconds) for run in runs],
         "Mapping speed (million pixels/s)": [
             decimal(e.pixels_per_second / 1e6, 1) for e in entries

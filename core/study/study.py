@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array, fair_cap, position_hash, ranks_within
 from ..errors import UserError
-from ..features import FeatureSpec, features_at, survey
+from ..features import FeatureSpec, features_at, survey, with_context
 from ..labels import EncodedLabels, LabelledPixels, Labels, Legend, Shapes, training_pixels
 from ..methods import Method, TwoPhaseMLP
 from ..model import ExpectedInputs, Priors, TrainingRange
@@ -36,6 +36,7 @@ class Settings:
         min_confidence: Pixels below it are left out of the accuracy, as they are off the map.
         seed: The same seed and inputs give the same model.
         threads: How many read the scene.
+        smoothing: Its strength, from 0 to 3. It has no effect without context.
     """
 
     method: Method = field(default_factory=TwoPhaseMLP)
@@ -44,6 +45,7 @@ class Settings:
     min_confidence: float = 0.0
     seed: int = 0
     threads: int = Workers.count
+    smoothing: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -133,22 +135,30 @@ def _read_samples(
     settings: Settings,
     progress: Progress,
 ) -> SampleTable:
-    workers = Workers(settings.threads)
-    spec = FeatureSpec.fit(scene, found, pixels.classes, surveyed, settings.context)
-    features = features_at(spec, scene, pixels.rows, pixels.cols, workers, progress.part(0, 0.8))
+    spec, workers = (
+        FeatureSpec.fit(scene, found, pixels.classes, surveyed),
+        Workers(settings.threads),
+    )
+    if settings.context:
+        places = np.array([pixels.rows, pixels.cols])
+        spec = with_context(spec, scene, places, workers, progress.part(0, 0.1))
+    features = features_at(spec, scene, pixels.rows, pixels.cols, workers, progress.part(0.1, 0.7))
+    everywhere = features[:, :0]
+    if settings.context or settings.priors is Priors.ESTIMATED:
+        everywhere = survey(spec, scene, workers, progress.part(0.7, 1))
+    (own, cells), (anywhere, any_cells) = (
+        np.split(each, [spec.depth]) for each in (features, everywhere)
+    )
     # Mirrored, or it would favour the same pixels as the sampling of large polygons did.
     ranks = ranks_within(pixels.groups, position_hash(pixels.cols, pixels.rows))
     weights = (ranks < TRAINED_PER_POLYGON) * 1.0
-    everywhere = (
-        survey(spec, scene, workers, progress.part(0.8, 1))
-        if settings.priors is Priors.ESTIMATED
-        else features[:, :0]
-    )
     # A rare class may be only under the labels.
     some = found.subset(ranks < fair_cap(np.bincount(pixels.groups), RANGE_SAMPLES))
     bands, codes = np.hstack([surveyed.bands, some.bands]), np.hstack([surveyed.codes, some.codes])
     known = TrainingRange.fit(spec.scaled(bands), codes)
-    return SampleTable(spec, features, pixels.classes, pixels.groups, weights, everywhere, known)
+    return SampleTable(
+        spec, own, pixels.classes, pixels.groups, weights, anywhere, known, cells, any_cells
+    )
 
 
 def _settle_fill(

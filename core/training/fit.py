@@ -10,19 +10,22 @@ from ..arrays import Array
 from ..methods import History, Method
 from ..model import Calibration, Model, Predictor, Smoothing
 from ..progress import SILENT, Progress
-from ..study import SampleTable, Study
+from ..study import Study
 
 
 def fit_predictor(
-    samples: SampleTable, method: Method, chosen: Array, seed: list[int], progress: Progress
+    study: Study, method: Method, chosen: Array, seed: list[int], progress: Progress
 ) -> tuple[Predictor, History]:
     """An uncalibrated predictor, from the chosen samples."""
     rng = np.random.default_rng(seed)
-    data, shares = samples.training_set(chosen, rng)
-    classifier, history = method.fit(data, rng, progress)
-    return Predictor(
-        classifier, Smoothing() if samples.spec.texture else None, shares, shares
-    ), history
+    data, cells = study.samples.training_set(chosen), study.samples.context_set(chosen, rng)
+    shares = data.shares(method.flattens)
+    classifier, history = method.fit(data, rng, progress.part(0, 0.5 if cells else 1))
+    if not cells:
+        return Predictor(classifier, None, None, shares, shares), history
+    for_context, history = method.fit(cells, rng, progress.part(0.5, 1))
+    smoothing = Smoothing(float(study.settings.smoothing))
+    return Predictor(classifier, for_context, smoothing, shares, shares), history
 
 
 def fit_model(
@@ -34,7 +37,7 @@ def fit_model(
     """A model from all the labels. Without a `calibration` it gets the usual one."""
     samples, settings, spec = study.samples, study.settings, study.samples.spec
     predictor, history = fit_predictor(
-        samples, method, samples.trainable, [settings.seed, 0], progress
+        study, method, samples.trainable, [settings.seed, 0], progress
     )
     calibration = calibration or Calibration.usual(smoothed=bool(predictor.smoothing))
     predictor = replace(predictor, calibration=calibration).with_priors(

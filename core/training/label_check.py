@@ -12,6 +12,7 @@ from .cross_validation import HeldOut, cross_validate
 from .folds import Folds
 
 SUSPECT_BELOW = 0.5
+PLAINLY_OTHER = 0.02
 ROUNDS = 3
 IMPORTANCE_SAMPLES = 1500
 SEPARABILITY_BANDS = 12
@@ -60,10 +61,13 @@ def check_labels(study: Study, progress: Progress) -> LabelCheck:
         part = progress.part(0.9 * turn / ROUNDS, 0.9 * (turn + 1) / ROUNDS)
         held_out = cross_validate(study, study.settings.method, folds, part)
         scored = ~np.isnan(held_out.support[0])
-        votes = np.zeros((len(owners), len(names)), np.int64)
-        np.add.at(votes, (owner_of[scored], winners(held_out.support[:, scored])), 1)
-        sizes = votes.sum(axis=1)
-        right = votes[np.arange(len(owners)), own_class]
+        votes, alone = np.zeros((2, len(owners), len(names)), np.int64)
+        for counts, scores in ((votes, held_out.support), (alone, held_out.alone)):
+            np.add.at(counts, (owner_of[scored], winners(scores[:, scored])), 1)
+        sizes, own = votes.sum(axis=1), (np.arange(len(owners)), own_class)
+        # Neighbours with the same wrong label share a context, and would vouch for each other.
+        votes = np.where((alone[own] < PLAINLY_OTHER * sizes)[:, None], alone, votes)
+        right = votes[own]
         before, suspect = suspect, right < SUSPECT_BELOW * sizes
         if np.array_equal(before, suspect):
             break

@@ -178,8 +178,8 @@ def test_priors_follow_the_labels_with_a_cap_or_are_equal(farm):
 @pytest.mark.parametrize(
     ("settings", "phrase"),
     [
-        ({"METHOD": 0, "MLP_HIDDEN_UNITS": 7, "MLP_THRESHOLD": 0.3}, r"7 hidden nodes.*T = 0\.3"),
-        ({"METHOD": 1, "DNN_NODE_LIMIT": 1, "DNN_IMPURITY": 0.2}, " 4 hidden nodes"),
+        ({"METHOD": 0, "MLP_HIDDEN_UNITS": 7, "MLP_THRESHOLD": 0.3}, r" 14 hidden nodes.*T = 0\.3"),
+        ({"METHOD": 1, "DNN_NODE_LIMIT": 1, "DNN_IMPURITY": 0.2}, " 8 hidden nodes"),
         ({"METHOD": 2, "MRBF_CENTRES": 3, "MRBF_WIDTH": 0.8}, r"3 centres of width 0\.8"),
     ],
 )

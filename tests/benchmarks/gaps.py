@@ -52,7 +52,7 @@ def gap_scores(name, seed, scratch=WORK, trained_clear=False, forest=False, **se
     source = (
         write_raster(scratch / "clear.tif", series(name, None)[0], grid) if trained_clear else image
     )
-    folds, codes = (burn_field(DATA / name, field, image) for field in ("fold", "code"))
+    folds, codes = (burn_field(DATA / name, field, image=image) for field in ("fold", "code"))
     seen, partial = ~np.isnan(values).all(axis=(0, 1)), np.isnan(values).any(axis=(0, 1))
     columns, by_forest = [], []
     for fold in range(folds.max() + 1):

@@ -27,7 +27,7 @@ def read_image(path):
     return values, valid & np.isfinite(values).all(axis=0)
 
 
-def burn_field(folder, field, image=None):
+def burn_field(folder, field, layer="labels.gpkg", where=None, image=None):
     """A field of the labels at each pixel's centre, or -1."""
     image = gdal.Open(str(image or folder / "image.tif"))
     size = (image.RasterXSize, image.RasterYSize)
@@ -35,7 +35,7 @@ def burn_field(folder, field, image=None):
     target.SetGeoTransform(image.GetGeoTransform())
     target.SetProjection(image.GetProjection())
     target.GetRasterBand(1).Fill(-1)
-    gdal.Rasterize(target, str(folder / "labels.gpkg"), attribute=field)
+    gdal.Rasterize(target, str(folder / layer), attribute=field, where=where)
     return target.ReadAsArray()
 
 

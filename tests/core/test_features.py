@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,19 +7,20 @@ from hypothesis import strategies as st
 from osgeo import gdal
 from scipy import ndimage
 
-from neural_landcover.core.features import FeatureSpec, Gaps, Texture, blend_texture
+from neural_landcover.core.features import FeatureSpec, Gaps, Texture
 from neural_landcover.core.grid import Grid
 from neural_landcover.core.scene import Readings, Scene, SceneReader
 from tests import farm as tidy
 from tests.files import wkt_of
 
 
-def features_of(scene, context=False, codes=np.empty((0, 0))):
+def features_of(scene, stages=(), codes=np.empty((0, 0))):
     """(features, rows, cols), with bands left as they are."""
     bands = len(scene.band_titles)
     found = Readings(np.tile([-1.0, 1.0], (bands, 1)), codes, np.zeros(2, bool))
-    spec = FeatureSpec.fit(scene, found, np.arange(2), found, context)
-    return spec.compute(SceneReader(scene), scene.grid.whole.grown(2)).layers[:, 2:-2, 2:-2]
+    spec = FeatureSpec.fit(scene, found, np.arange(2), found)
+    patch = replace(spec, stages=spec.stages + stages).compute(SceneReader(scene), scene.grid.whole)
+    return patch.layers[(slice(None), *scene.grid.whole.slices_in(patch.window))]
 
 
 def hills(height, width):
@@ -28,7 +31,7 @@ def hills(height, width):
 def test_texture_leaves_missing_pixels_out_of_every_window(farm):
     band = np.random.default_rng(0).normal(size=tidy.TRUTH.shape).astype(np.float32)
     band[20:23, 30:40] = np.nan
-    _, mean, spread, _ = features_of(Scene.open(farm.raster(band)), context=True)
+    _, mean, spread, _ = features_of(Scene.open(farm.raster(band)), (Texture(1, np.empty((0, 1))),))
     windows = np.lib.stride_tricks.sliding_window_view(
         np.pad(band, 2, constant_values=np.nan), (5, 5)
     )
@@ -36,16 +39,6 @@ def test_texture_leaves_missing_pixels_out_of_every_window(farm):
     np.testing.assert_allclose(
         np.exp(spread) - Texture.floor, np.nanvar(windows, axis=(2, 3)), atol=1e-4
     )
-
-
-def test_a_blended_window_has_the_texture_of_the_pixels_together():
-    own, other = np.random.default_rng(0).normal([[0], [5]], [[1], [3]], (2, 20))
-
-    def texture(pixels):
-        return np.array([[pixels.mean()], [np.log(pixels.var() + Texture.floor)]])
-
-    blended = blend_texture(texture(own), texture(other), np.array([0.75]))
-    np.testing.assert_allclose(blended, texture(np.r_[own, own, own, other]))
 
 
 def test_slope_and_aspect_agree_with_gdaldem(farm):

@@ -103,16 +103,23 @@ def test_streams_and_ponds_survive_and_no_halo_follows_the_edges(farm, key, seed
 
 
 @pytest.mark.parametrize("key", ["mlp", "dnn", "mrbf"])
-def test_estimated_priors_recover_the_class_shares(farm, key):
-    rng, grid, shares = np.random.default_rng(0), utm_grid(200, 200), [0.7, 0.2, 0.1]
+@pytest.mark.parametrize(
+    ("shares", "counts"),
+    [([0.7, 0.2, 0.1], [250] * 3), ([0.25, 0.25, 0.5], [475, 475, 50])],
+    ids=["even labels", "lopsided"],
+)
+def test_estimated_priors_recover_the_class_shares(farm, key, shares, counts):
+    rng, grid = np.random.default_rng(0), utm_grid(200, 200)
     truth = rng.choice(3, (200, 200), p=shares)
-    scene = Scene.open(farm.raster(rng.normal(2.5 * np.eye(3)[:, truth]), grid))
-    places = [rng.permutation(np.argwhere(truth == k))[:250].tolist() for k in range(3)]
+    scene = Scene.open(farm.raster(rng.normal(2.2 * np.eye(3)[:, truth]), grid))
+    places = [rng.permutation(np.argwhere(truth == k))[: counts[k]].tolist() for k in range(3)]
     rows = [(point(grid, *place), k) for k in range(3) for place in places[k]]
     settings = Settings(METHODS[key](), context=False, priors=Priors.ESTIMATED)
-    predictor = train(scene, labels_of(rows), settings).model.predictor
-    np.testing.assert_allclose(predictor.label_shares, 1 / 3)
-    np.testing.assert_allclose(predictor.priors, shares, atol=0.03)
+    model = train(scene, labels_of(rows), settings).model
+    mapped = map_scene(model, scene, farm.folder / "map.tif")
+    tolerance = 0.03 if counts[2] == 250 else 0.08
+    np.testing.assert_allclose(model.predictor.priors, shares, atol=tolerance)
+    np.testing.assert_allclose(mapped.pixels / truth.size, shares, atol=0.06)
 
 
 def test_calibration_undoes_overconfidence_only_given_enough_polygons():
