@@ -10,7 +10,7 @@ from .shared import layers, method_settings, parameters
 from .shared.base import Algorithm
 from .shared.fields import make_fields
 from .shared.outputs import Outputs, staged
-from .shared.parameter_types import Parameter, layer_output
+from .shared.parameter_types import Parameter, layer_output, report_output
 from .shared.provenance import provenance_of
 from .shared.run import AlgorithmRun
 
@@ -37,7 +37,7 @@ class CheckTraining(Algorithm):
             *parameters.training(method_settings.method_parameter()),
             *method_settings.setting_parameters(),
             layer_output("OUTPUT", "Checked labels", tip),
-            parameters.report_output(),
+            report_output("Label check report"),
         ]
 
     def perform(self, run: AlgorithmRun) -> dict[str, Any]:
@@ -56,11 +56,11 @@ class CheckTraining(Algorithm):
 def _write_verdicts(outputs: Outputs, check: LabelCheck) -> None:
     source = layers.feature_source(outputs.run, "TRAINING")
     kept = _without_verdicts(source.fields())
-    rows = []
-    for feature in layers.all_features(outputs.run, source):
-        verdict = check.verdicts.get(feature.id())
+    rows, features = [], layers.all_features(outputs.run, source)
+    for feature, shown in zip(features, layers.shown_ids(source, features)):
+        verdict = check.verdicts.get(shown)
         added = (
-            (verdict.accuracy, verdict.resembles, int(verdict.suspect))
+            (round(verdict.accuracy, 3), verdict.resembles, int(verdict.suspect))
             if verdict
             else (None, None, 0)
         )

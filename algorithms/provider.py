@@ -5,9 +5,11 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.files import FORMATS
 from .assess import Assess
+from .change import MapChange
 from .check_training import CheckTraining
 from .classify import Classify
 from .compare import Compare
+from .generalise import Generalise
 from .labels_from_map import LabelsFromMap
 from .predict import Predict
 from .prepare_imagery import PrepareImagery
@@ -26,6 +28,8 @@ ALGORITHMS = (
     SuggestLabels,
     CheckTraining,
     Compare,
+    Generalise,
+    MapChange,
     ReferencePoints,
     Assess,
     MakeSampleScene,

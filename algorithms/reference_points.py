@@ -2,7 +2,9 @@ from typing import Any
 
 from qgis.core import QgsGeometry, QgsPointXY, QgsWkbTypes
 
-from ..core.assessment import MOST_POINTS, draw_sample, size_for
+from ..core.assessment import DATE_FIELDS, MOST_POINTS, Transitions, draw_sample, size_for
+from ..core.files import reference_style
+from ..core.labels import Legend, class_key
 from .shared import layers, parameters
 from .shared.base import Algorithm
 from .shared.fields import make_fields
@@ -10,18 +12,18 @@ from .shared.outputs import staged
 from .shared.parameter_types import Parameter, SourceType, advanced, layer_output, number, raster
 from .shared.run import AlgorithmRun
 
-COLUMNS = {"reference": str, "stratum": int, "weight": float}
+DESIGN = {"stratum": int, "weight": float}
 PLACE = {"x": float, "y": float}
 
 
 class ReferencePoints(Algorithm):
     """Draws a stratified random sample of points from any class map.
 
-    Use it when a map's accuracy or class areas are to be published. Type the true class of each
-    point, by name or code, in its 'reference' field, without looking at the map. Then run 'Assess
-    map accuracy and areas'.
+    Use it when a map's accuracy or class areas are to be published. Choose the true class of each
+    point in its 'reference' field, without looking at the map. Then run 'Assess map accuracy and
+    areas'. On a map from 'Map change between two dates', the fields are 'before' and 'after'.
 
-    Keep the fields 'stratum' and 'weight'. With them the points also serve later maps of the area.
+    Keep the hidden fields 'stratum' and 'weight'. With them the points also serve later maps.
     """
 
     key = "reference_points"
@@ -57,19 +59,32 @@ class ReferencePoints(Algorithm):
             minimum, seed = run.integer("MIN_PER_CLASS"), run.integer("SEED")
             sample = draw_sample(class_map, size, minimum, seed, run.progress.part(0.5, 1))
             # A spreadsheet holds no geometry, so it gets the coordinates as columns.
-            fields = make_fields(
-                (COLUMNS | (PLACE if outputs.is_spreadsheet("OUTPUT") else {})).items()
-            )
+            place = PLACE if outputs.is_spreadsheet("OUTPUT") else {}
+            answers, classes = _questions(class_map.legend)
+            fields = make_fields((dict.fromkeys(answers, str) | DESIGN | place).items())
+            style, blanks = reference_style(answers, classes, list(DESIGN)), [None] * len(answers)
             columns = (
                 each.tolist() for each in (sample.strata, sample.weights, sample.x, sample.y)
             )
             rows = (
-                ((None, *values)[: len(fields)], QgsGeometry.fromPointXY(QgsPointXY(*values[2:])))
+                (
+                    (*blanks, *values)[: len(fields)],
+                    QgsGeometry.fromPointXY(QgsPointXY(*values[2:])),
+                )
                 for values in zip(*columns)
             )
             outputs.write_layer(
-                "OUTPUT", fields, rows, QgsWkbTypes.Type.Point, layers.image_crs(run)
+                "OUTPUT", fields, rows, QgsWkbTypes.Type.Point, layers.image_crs(run), style
             )
         run.warn(class_map.notes)
         run.progress.say(f"Drew {len(sample.x):,} points.")
         return {}
+
+
+def _questions(legend: Legend) -> tuple[tuple[str, ...], dict[str, str]]:
+    """The fields to fill in, and their drop-down: the text that is shown, and what is stored."""
+    if transitions := Transitions.of(legend):
+        return DATE_FIELDS, {name: name for name in transitions.classes}
+    if len(set(map(class_key, legend.names))) == len(legend):
+        return ("reference",), {name: name for name in legend.names}
+    return ("reference",), {f"{n} ({c})": str(c) for c, n in zip(legend.codes, legend.names)}

@@ -59,6 +59,8 @@ def test_the_whole_workflow(tmp_path, monkeypatch, interface):
     step("classify", **training, OUTPUT="map.tif")
     step("train", **training, MODEL="model.json")
     step("predict", INPUT="image.tif", MODEL="model.json", OUTPUT="again.tif")
+    step("generalise", INPUT="map.tif", MIN_AREA=0.1, KEEP="Water,1", OUTPUT="final.tif")
+    step("change", BEFORE="truth.tif", AFTER="final.tif", OUTPUT="change.tif", TABLE="change.csv")
     step("reference_points", INPUT="truth.tif", OUTPUT="points.gpkg")
     step(
         "assess", INPUT="map.tif", REFERENCE="points.gpkg", CLASS_FIELD="stratum", AREAS="areas.csv"
@@ -102,7 +104,7 @@ def test_the_example_model(farm):
         "forest",
         "water",
     ]
-    assert "Overall accuracy is 100.0%" in outputs["assess:report"].read_text(encoding="utf-8")
+    assert "labelled places is 100.0%" in outputs["assess:report"].read_text(encoding="utf-8")
 
 
 def unzip(plugins):

@@ -1,14 +1,20 @@
-"""The fields of output layers, and their text made safe for spreadsheets."""
+"""The fields of output layers, with areas rounded and text made safe for spreadsheets."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
+import numpy as np
 from qgis.core import QgsField, QgsFields, QgsVectorLayer
 
+from ...core.arrays import Array
+from ...core.grid import Grid
 from ...core.labels import number_in
+from ...core.report import plain_number
+from ...core.scene import SQUARE_METRES_PER_HECTARE, PixelSize
 
 FIELD_TYPES = {int: "integer", float: "double", str: "string"}
 RESERVED = {".gpkg": ("fid", "geom"), ".sqlite": ("ogc_fid", "geometry")}
@@ -69,3 +75,19 @@ def inert_fields(fields: QgsFields) -> QgsFields:
     for field in renamed:
         field.setName(inert(field.name()))
     return make_fields([], renamed)
+
+
+def hectare_places(grid: Grid) -> int:
+    """The decimals of a hectare that keep a count of the grid's pixels: 4 for 10 m or 30 m."""
+    pixel = PixelSize.of(grid).pixel_metres ** 2 / SQUARE_METRES_PER_HECTARE
+    return max(2, 2 - math.floor(math.log10(pixel) + 1e-9))
+
+
+def rounded(areas: Array, places: int) -> list[float | None]:
+    """Areas for a table, with None for NaN."""
+    return [plain_number(area + 0.0) for area in areas.round(places)]
+
+
+def rounded_parts(areas: Array, places: int) -> list[float | None]:
+    """The parts of a whole, rounded so that they still add up to it."""
+    return rounded(np.diff(areas.cumsum().round(places), prepend=0), places)

@@ -8,8 +8,10 @@ from typing import Any
 from qgis.core import (
     NULL,
     QgsCategorizedSymbolRenderer,
+    QgsColorRampShader,
     QgsMapLayer,
     QgsPalettedRasterRenderer,
+    QgsSingleBandPseudoColorRenderer,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
@@ -73,6 +75,11 @@ def _styles(layer: QgsMapLayer) -> tuple[str, dict[Value, tuple[str, str]]]:
     renderer = layer.renderer()
     if isinstance(renderer, QgsPalettedRasterRenderer):
         return "", {each.value: (each.label, each.color.name()) for each in renderer.classes()}
+    if isinstance(renderer, QgsSingleBandPseudoColorRenderer) and renderer.shader():
+        ramp = renderer.shader().rasterShaderFunction()
+        if isinstance(ramp, QgsColorRampShader) and ramp.colorRampTypeAsQString() == "EXACT":
+            items = ramp.colorRampItemList()
+            return "", {each.value: (each.label, each.color.name()) for each in items}
     if not isinstance(renderer, QgsCategorizedSymbolRenderer):
         return "", {}
     return renderer.classAttribute().strip('"'), {

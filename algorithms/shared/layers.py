@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
@@ -22,6 +24,7 @@ from .layer_legend import plain_value
 from .run import AlgorithmRun
 
 FEATURES_BETWEEN_CHECKS = 2000
+ID_FIELDS = ("fid", "id", "objectid", "gid")
 
 
 def raster_sources(run: AlgorithmRun, name: str) -> list[RasterSource]:
@@ -43,10 +46,10 @@ def raster_source(run: AlgorithmRun, name: str) -> RasterSource | None:
     return next(iter(raster_sources(run, name)), None)
 
 
-def image(run: AlgorithmRun) -> RasterSource:
-    """The raster of INPUT."""
-    if (source := raster_source(run, "INPUT")) is None:
-        raise UserError("No raster is given for INPUT.")
+def image(run: AlgorithmRun, name: str = "INPUT") -> RasterSource:
+    """The raster of a parameter that must have one."""
+    if (source := raster_source(run, name)) is None:
+        raise UserError(f"No raster is given for {name}.")
     return source
 
 
@@ -56,9 +59,9 @@ def image_crs(run: AlgorithmRun) -> QgsCoordinateReferenceSystem:
     return run.layers["INPUT"][0].crs
 
 
-def class_map(run: AlgorithmRun, progress: Progress) -> ClassMap:
-    """INPUT as a class map, with the names and colours of its style."""
-    source, styles = image(run), run.layers["INPUT"][0].legend.styles.items()
+def class_map(run: AlgorithmRun, progress: Progress, name: str = "INPUT") -> ClassMap:
+    """A raster parameter as a class map, with the names and colours of its style."""
+    source, styles = image(run, name), run.layers[name][0].legend.styles.items()
     style = {int(code): look for code, look in styles if isinstance(code, (int, float))}
     surveyed = ClassMap.survey(source, style, run.workers, progress)
     run.input_files += surveyed.raster.files
@@ -84,6 +87,15 @@ def all_features(run: AlgorithmRun, source: QgsProcessingFeatureSource) -> list[
     return features
 
 
+def shown_ids(source: QgsProcessingFeatureSource, features: list[QgsFeature]) -> list[int]:
+    """The ids that the attribute table shows, if a field tells the features apart. Else QGIS's."""
+    for column in map(source.fields().lookupField, ID_FIELDS):
+        ids = [plain_value(feature.attribute(column)) for feature in features if column >= 0]
+        if len({each for each in ids if type(each) is int}) == len(features):
+            return cast("list[int]", ids)
+    return [feature.id() for feature in features]
+
+
 def labels(run: AlgorithmRun, name: str, field: str = "", name_field: str = "") -> Labels:
     """A vector parameter, in the CRS of INPUT."""
     source = feature_source(run, name)
@@ -91,11 +103,11 @@ def labels(run: AlgorithmRun, name: str, field: str = "", name_field: str = "") 
     columns = find_columns(title, source.fields().names(), field, name_field)
     target = image_crs(run)
     transform = QgsCoordinateTransform(crs, target, run.context.transformContext())
-    features = []
-    for feature in all_features(run, source):
+    features, found = [], all_features(run, source)
+    for feature, shown in zip(found, shown_ids(source, found)):
         attributes = feature.attributes()
         values = (None if column is None else plain_value(attributes[column]) for column in columns)
-        features.append(LabelRecord(feature.id(), _wkb(feature.geometry(), transform), *values))
+        features.append(LabelRecord(shown, _wkb(feature.geometry(), transform), *values))
     if not features:
         raise UserError(
             f"Layer '{title}' has no features. Check its selection and its filter or, for a CSV "

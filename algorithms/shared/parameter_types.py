@@ -89,3 +89,27 @@ layer_output = partial(output, core.QgsProcessingParameterFeatureSink)
 table_output = partial(layer_output, type=SourceType.TypeVector)
 json_output = partial(output, core.QgsProcessingParameterFileDestination, fileFilter=JSON)
 html_output = partial(json_output, fileFilter=HTML)
+
+
+def report_output(label: str, made: Made = Made.UNLESS_SKIPPED) -> Parameter:
+    """The HTML report. Its label is also its name in the Results Viewer."""
+    return html_output("REPORT", label, "One HTML file that opens offline.", made)
+
+
+def report_title() -> Parameter:
+    """The heading of a report."""
+    tip = "The report's heading, in place of one made from the layers' names."
+    return define(core.QgsProcessingParameterString, "TITLE", "Report title", tip, optional=True)
+
+
+def min_area(tip: str) -> Parameter:
+    """A minimum mapping unit."""
+    area = number("MIN_AREA", "Minimum area in hectares (0 = none)", tip, 0.0, (0, 1e9))
+    area.setMetadata({"widget_wrapper": {"decimals": 4}})
+    return area
+
+
+def rows(name: str, label: str, tip: str, headings: list[str]) -> Parameter:
+    """An optional table of any length."""
+    options = {"headers": list(map(tr, headings)), "numberRows": 1, "optional": True}
+    return define(core.QgsProcessingParameterMatrix, name, label, tip, **options)

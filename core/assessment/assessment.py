@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,12 +10,17 @@ from ..arrays import Array
 from ..errors import UserError
 from ..labels import Labels, Shapes, reference_pixels
 from ..progress import SILENT, Progress
+from ..wording import quoted
+from .change_areas import ChangeAreas
 from .class_map import ClassMap
 from .confusion import Accuracy, Confusion
 from .design import SampleDesign
-from .estimates import Estimates, estimate
+from .estimates import Estimates, WeightedPoints
 from .pairing import Pairing, pairings
+from .picture import MapPicture
 from .points import Points
+from .transitions import Transitions
+from .zones import ZoneAreas, Zones
 
 MOST_PIXELS = 2_000_000
 
@@ -31,6 +36,7 @@ class Assessment:
 
     `counts` is the sample as it is. `estimates` weights it by area, where that is valid.
     `design` says how it was drawn, and `is_random` whether it is known to be a probability sample.
+    `change` is for a change map with estimates.
     """
 
     map_title: str
@@ -40,6 +46,9 @@ class Assessment:
     design: str
     is_random: bool
     notes: list[str]
+    picture: MapPicture
+    zones: list[ZoneAreas]
+    change: ChangeAreas | None
 
     @property
     def confusion(self) -> Confusion:
@@ -62,6 +71,8 @@ class _Sample:
 
     pairing: Pairing
     points: Points | None
+    rows: Array
+    cols: Array
     strata: Array
     mapped: Array
     reference: Array
@@ -69,8 +80,12 @@ class _Sample:
     notes: list[str]
 
 
-def assess(class_map: ClassMap, labels: Labels, progress: Progress = SILENT) -> Assessment:
-    """The accuracy and areas of a map, from reference points or polygons."""
+def assess(
+    class_map: ClassMap, labels: Labels, progress: Progress = SILENT, zones: Labels | None = None
+) -> Assessment:
+    """The accuracy and areas of a map and of its `zones`, from reference points or polygons."""
+    share = 0.3 if zones else 1
+    progress, zoning = progress.part(0, share), progress.part(share, 1)
     title, fitting = class_map.raster.title, pairings(class_map, labels)
     samples = (
         _sample(class_map, pairing, progress.part(at / len(fitting), (at + 1) / len(fitting)))
@@ -92,17 +107,30 @@ def assess(class_map: ClassMap, labels: Labels, progress: Progress = SILENT) -> 
     mapped = np.where(sample.mapped < 0, sample.mapped, np.searchsorted(kept, sample.mapped))
     reference = np.searchsorted(kept, sample.reference)
     counts = Accuracy.measure(legend, mapped, reference, sample.groups)
-    if sample.points is None:
-        return Assessment(title, counts, hectares, None, POLYGONS, False, notes)
-    design = SampleDesign.of(sample.points, sample.strata, class_map)
-    measured = hectares.sum() - design.unmeasured
-    estimates = estimate(mapped, reference, design.strata, design.weights, len(legend), measured)
-    estimates = estimates.with_unseen(design.unseen)
-    # A stratum with no point could be of any class.
-    widened = estimates.hectares + np.array([0, 0, 0, design.unmeasured])
-    estimates = replace(estimates, hectares=widened)
-    notes += design.notes
-    return Assessment(title, counts, hectares, estimates, design.basis, design.is_random, notes)
+    points, estimates, change, basis, is_random = None, None, None, POLYGONS, False
+    if sample.points:
+        design = SampleDesign.of(sample.points, sample.strata, class_map)
+        sizes = (hectares.sum() - design.unmeasured, design.unmeasured, design.unseen)
+        points = WeightedPoints(mapped, reference, design.strata, design.weights, *sizes)
+        estimates, basis, is_random = points.estimates(len(legend)), design.basis, design.is_random
+        notes += design.notes
+        if transitions := Transitions.of(legend):
+            change = ChangeAreas.of(transitions, points)
+    by_zone = []
+    if zones:
+        spots = slice(None if points else 0)
+        surveyed = Zones.survey(zones, class_map, sample.rows[spots], sample.cols[spots], zoning)
+        own = np.searchsorted(kept, sample.pairing.map_classes)
+        by_zone = surveyed.areas(own, len(legend), points)
+        notes += surveyed.notes
+        bare = [zone.name for zone in by_zone if zone.caveat and zone.mapped_hectares.any()]
+        if bare and points and not points.unseen:
+            notes.append(
+                f"There are too few points for an estimate in {quoted(bare)} of '{zones.title}', "
+                "so the areas there are pixel counts. Draw more points, or join zones."
+            )
+    figures = (counts, hectares, estimates, basis, is_random, notes)
+    return Assessment(title, *figures, class_map.picture, by_zone, change)
 
 
 def _sample(class_map: ClassMap, pairing: Pairing, progress: Progress) -> _Sample:
@@ -119,4 +147,4 @@ def _sample(class_map: ClassMap, pairing: Pairing, progress: Progress) -> _Sampl
     strata = class_map.classes_at(rows, cols, progress.part(0.5, 1))
     mapped = np.where(strata < 0, strata, pairing.map_classes[strata.clip(0)])
     notes = [*matched.notes, *shapes.notes, *notes]
-    return _Sample(pairing, points, strata, mapped, reference, groups, notes)
+    return _Sample(pairing, points, rows, cols, strata, mapped, reference, groups, notes)

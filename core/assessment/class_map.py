@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from ..scene import PixelSize, Raster, RasterLike, tally
 from ..tiling import Tiling, Visit, Workers
 from .confusion import NODATA, UNCLASSIFIED
 from .map_legend import Columns, MapNames, Style
+from .picture import NO_CLASS, MapPicture, thinned
 
 NO_CODE = np.iinfo(np.int64).min
 FILLS = (0, 255, 65535, -128, -9999, -32768)
@@ -25,7 +26,9 @@ PROBES = 2**17
 
 
 class _Survey(NamedTuple):
-    """One window's codes with their pixels and hectares, its probes, and its share of the rim."""
+    """One window's codes with their pixels and hectares, its probes, and its shares of the rim and
+    of the picture.
+    """
 
     window: Window
     codes: Array
@@ -34,6 +37,7 @@ class _Survey(NamedTuple):
     probes: Array
     probe_hectares: Array
     rim: Array
+    picture: Array
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ class ClassMap:
 
     The legend has each class that is named or present. `pixels` is (windows, classes). `probes` is
     (3, pixels): the row, column and class of random pixels, which show where the classes lie.
-    `columns` are the attribute table's. `not_classes` are the values that stand for no class.
+    `columns` are the attribute table's. `not_classes` are the values that stand for no class,
+    and `index_of` gives each other value's place in the legend.
     """
 
     raster: Raster
@@ -57,6 +62,8 @@ class ClassMap:
     probe_hectares: Array
     columns: Columns
     not_classes: tuple[float, ...]
+    index_of: dict[int, int]
+    picture: MapPicture
 
     @classmethod
     def survey(
@@ -104,7 +111,29 @@ class ClassMap:
         others = (*nodata, *(hectares.keys() - legend.codes))
         windows = [each.window for each in surveys]
         counted = (windows, table, areas, notes, probes, sizes)
-        return cls(raster, pixel_size, tiling, legend, *counted, names.columns, others)
+        index_of = {code: at for at, code in enumerate(legend.codes)}
+        picture = MapPicture.blank(raster.grid, legend)
+        for each in surveys:
+            picture.paste(each.window, _look_up(index_of, each.picture))
+        values = (names.columns, others, index_of)
+        return cls(raster, pixel_size, tiling, legend, *counted, *values, picture)
+
+    def joined(self, heads: Array, legend: Legend | None = None) -> ClassMap:
+        """The map with each class made part of its head. `legend` gives other names or codes."""
+        legend = legend or self.legend
+        kept = sorted(set(heads.tolist()), key=legend.codes.__getitem__)
+        into = np.full(NO_CLASS + 1, NO_CLASS, np.uint8)
+        into[: len(heads)] = [kept.index(head) for head in heads]
+        members, legend = np.eye(len(kept), dtype=np.int64)[into[: len(heads)]], legend.subset(kept)
+        return replace(
+            self,
+            legend=legend,
+            pixels=self.pixels @ members,
+            hectares=self.hectares @ members,
+            probes=np.vstack([self.probes[:2], into[self.probes[2]]]),
+            index_of={code: int(into[at]) for code, at in self.index_of.items()},
+            picture=replace(self.picture, legend=legend, classes=into[self.picture.classes]),
+        )
 
     def classes_at(self, rows: Array, cols: Array, progress: Progress) -> Array:
         """Each pixel's index in the legend, or NODATA, or UNCLASSIFIED."""
@@ -113,11 +142,20 @@ class ClassMap:
             return self.codes(dataset, at.window)[at.rows, at.cols]
 
         codes = self.tiling.visit(rows, cols, self.raster.source.open, look_up, progress)
-        return np.select(
-            [codes == NO_CODE, ~np.isin(codes, self.legend.codes)],
-            [NODATA, UNCLASSIFIED],
-            np.searchsorted(self.legend.codes, codes),
-        )
+        classes = self.classes_of(codes).astype(np.int64)
+        return np.select([codes == NO_CODE, classes == NO_CLASS], [NODATA, UNCLASSIFIED], classes)
+
+    def classes(self, dataset: gdal.Dataset, window: Window) -> Array:
+        """Each pixel's index in the legend, or NO_CLASS, as bytes."""
+        [values], missing = self.raster.read(dataset, window)
+        classes = self.classes_of(values)
+        if missing is not None:
+            classes[missing[0]] = NO_CLASS
+        return classes
+
+    def classes_of(self, values: Array) -> Array:
+        """Each value's index in the legend, or NO_CLASS, as bytes."""
+        return _look_up(self.index_of, values)
 
     def codes(self, dataset: gdal.Dataset, window: Window) -> Array:
         """The codes in a window, and NO_CODE on nodata."""
@@ -125,6 +163,14 @@ class ClassMap:
         if missing is None:
             return values[0]
         return np.where(missing[0], NO_CODE, np.where(missing[0], 0, values[0]).astype(np.int64))
+
+
+def _look_up(index_of: dict[int, int], values: Array) -> Array:
+    if values.dtype in (np.uint8, np.uint16):  # a table is far quicker than a search
+        return _look_up(index_of, np.arange(np.iinfo(values.dtype).max + 1)).take(values)
+    codes, indices = np.array(sorted(index_of.items())).T
+    places = np.searchsorted(codes, values).clip(max=len(codes) - 1)
+    return np.where(codes[places] == values, indices[places], NO_CLASS).astype(np.uint8)
 
 
 def _survey(
@@ -153,7 +199,9 @@ def _survey(
     insets = (window.row, whole.bottom - window.bottom, window.col, whole.right - window.right)
     rim = by_index[np.hstack([side[:0] if inset else side for side, inset in zip(sides, insets)])]
     found = pixels > 0
-    return _Survey(window, by_index[:-1][found], pixels[found], areas[found], probes, sizes, rim)
+    picture = by_index[indices[thinned(raster.grid, window)[1]]]
+    counted = (by_index[:-1][found], pixels[found], areas[found])
+    return _Survey(window, *counted, probes, sizes, rim, picture)
 
 
 def _check_codes(raster: Raster, codes: Array) -> None:

@@ -14,6 +14,7 @@ from ..wording import counted, feature_ids, quoted
 from .class_map import ClassMap
 from .coverage import Gap, find_gap
 from .points import Points
+from .reference_sample import stratified
 
 OWN_STRATA = "The points are a stratified sample of this map's classes."
 OTHER_STRATA = "The points were drawn for another map, so their own strata and weights are used."
@@ -55,12 +56,17 @@ class SampleDesign:
         """The design of points that lie on the map's classes `mapped`. A sample that leaves out
         part of the map is refused.
         """
+        records = points.records
+        is_declared = any(p.stratum is not None for p in records) and any(
+            p.weight is not None for p in records
+        )
+        if is_declared:
+            codes, class_map = np.array(class_map.legend.codes), stratified(class_map)
+            mapped = np.where(mapped < 0, mapped, class_map.classes_of(codes)[mapped.clip(0)])
         areas, on_map, notes = class_map.hectares, mapped >= 0, []
         basis, weights, gap, unmeasured = ASSUMED_STRATA, np.ones(len(mapped)), None, 0.0
-        records, unsampled = points.records, np.setdiff1d(np.flatnonzero(areas), mapped)
-        if any(p.stratum is not None for p in records) and any(
-            p.weight is not None for p in records
-        ):
+        unsampled = np.setdiff1d(np.flatnonzero(areas), mapped)
+        if is_declared:
             drawn = _Drawn.of(points, class_map)
             strata, weights, unmeasured = drawn.strata, drawn.weights, drawn.unlabelled
             basis = OWN_STRATA if drawn.is_own(mapped, class_map) else OTHER_STRATA
@@ -95,15 +101,24 @@ class SampleDesign:
             unmeasured = float(areas[unsampled].sum())
         if unmeasured:
             names = quoted(class_map.legend.names[at] for at in unsampled)
+            if basis == OTHER_STRATA:
+                names = f"stratum {quoted(drawn.bare)}"
             notes.append(
-                f"No point lies on {'a small stratum' if basis == OTHER_STRATA else names} in the "
+                f"No point lies on {names} in the "
                 f"map, so the estimates leave out those {unmeasured:,.2f} ha, and each area's "
                 "interval reaches that much higher."
             )
-        if lone := np.count_nonzero(np.bincount(strata[on_map]) == 1):
+        if len(lone := np.flatnonzero(on_map & (np.bincount(strata, on_map)[strata] == 1))):
+            names = quoted(
+                label_text(records[at].stratum)
+                if basis == OTHER_STRATA
+                else class_map.legend.names[mapped[at]]
+                for at in lone
+            )
             notes.append(
                 "The intervals may be too narrow: there is only one point in "
-                f"{counted(lone, 'stratum', 'strata')}. Add points there."
+                f"{counted(len(lone), 'stratum', 'strata')}, {names}: "
+                f"{feature_ids(records[at].id for at in lone)}. Add points there."
             )
         return cls(strata, weights, unmeasured, gap.share if gap else 0, basis, notes)
 
@@ -112,9 +127,9 @@ class SampleDesign:
 class _Drawn:
     """The design that a layer's `stratum` and `weight` fields declare.
 
-    Unlabelled points pass their weight to the rest of their stratum, or else it is `unlabelled`.
-    `by_stratum` has the weights of all points as drawn, and `missing` is the map's hectares that
-    these leave unaccounted for.
+    Unlabelled points pass their weight to the rest of their stratum, or else it is `unlabelled`,
+    and the stratum is `bare`. `by_stratum` has the weights of all points as drawn, and `missing`
+    is the map's hectares that these leave unaccounted for.
     """
 
     records: list[LabelRecord]
@@ -122,6 +137,7 @@ class _Drawn:
     weights: Array
     by_stratum: list[Array]
     unlabelled: float
+    bare: list[str]
     missing: float
 
     @classmethod
@@ -158,7 +174,9 @@ class _Drawn:
         in_other_units = np.isclose(total, units, UNIT_TOLERANCE).any()
         missing = 0 if in_other_units else max(hectares * (1 - 1e-6) - total - noise, 0)
         table = (strata, np.array(weights), by_stratum)
-        return cls(points.records, *table, unlabelled * hectares, missing)
+        return cls(
+            points.records, *table, unlabelled * hectares, list(map(label_text, bare)), missing
+        )
 
     @property
     def has_lost_points(self) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -32,6 +32,35 @@ class Estimates:
         overall, users, producers = (each * keep + rise for each in accuracies)
         hectares = self.hectares * keep + rise * self.hectares[:, 0].sum()
         return Estimates(self.shares, overall, users, producers, hectares)
+
+
+@dataclass(frozen=True)
+class WeightedPoints:
+    """Points with their classes, strata and weights, as `estimate` takes them.
+
+    They stand for `hectares`. A further `unmeasured` hectares, and a share `unseen` of those that
+    they stand for, could be of any class.
+    """
+
+    mapped: Array
+    reference: Array
+    strata: Array
+    weights: Array
+    hectares: float
+    unmeasured: float = 0
+    unseen: float = 0
+
+    def estimates(self, classes: int) -> Estimates:
+        """The accuracies and areas of so many classes."""
+        table = (self.mapped, self.reference, self.strata, self.weights)
+        found = estimate(*table, classes, self.hectares).with_unseen(self.unseen)
+        return replace(found, hectares=found.hectares + np.array([0, 0, 0, self.unmeasured]))
+
+    def area_of(self, chosen: Array) -> Array:
+        """The area of some classes together, as one estimate."""
+        mapped = np.where(self.mapped < 0, self.mapped, chosen[self.mapped.clip(0)])
+        joined = replace(self, mapped=mapped, reference=chosen[self.reference].astype(np.int64))
+        return joined.estimates(2).hectares[1]
 
 
 def estimate(

@@ -1,12 +1,13 @@
 """QGIS styles (QML) for the outputs, written as text so that `core` needs no QGIS."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 from ..labels import Legend, rgb
 
 CONFIDENCE_RAMP = ((0, "#7a0177", "0 unsure"), (0.5, "#f768a1", "0.5"), (1, "#fff7f3", "1 sure"))
 VERDICTS = (("1", "#d55e00", "Suspect"), ("0", "#0072b2", "Not suspect"))
+POINT_STATES = (("0", "#ffd400", "To label"), ("1", "#ffffff", "Labelled"))
 
 
 def map_style(legend: Legend) -> str:
@@ -36,24 +37,77 @@ def true_colour_style(darkest: int, brightest: int) -> str:
 
 def verdict_style(points: bool, field: str) -> str:
     """The style of labels that were checked, by the field that flags the suspect ones."""
-    kind, layer = ("marker", "SimpleMarker") if points else ("fill", "SimpleFill")
-    categories = symbols = ""
-    for value, colour, label in VERDICTS:
-        solid = ",".join(map(str, rgb(colour)))
-        options = {
-            "color": f"{solid},{255 if points else 90}",
-            "outline_color": f"{solid},255",
-            "outline_width": 0.6,
-        }
-        listed = "".join(
-            f'<Option name="{k}" value="{v}" type="QString"/>' for k, v in options.items()
-        )
-        categories += f'<category value="{value}" symbol="{value}" label="{label}" render="true"/>'
-        symbols += (
-            f'<symbol name="{value}" type="{kind}" alpha="1"><layer class="{layer}" enabled="1">'
-            f'<Option type="Map">{listed}</Option></layer></symbol>'
-        )
+    symbols = [
+        (value, label, _symbol(points, colour, 255 if points else 90, colour, 0.6))
+        for value, colour, label in VERDICTS
+    ]
+    return _document(_categories(field, symbols))
+
+
+def polygon_style(legend: Legend, field: str) -> str:
+    """The style of a map's polygons, by their field of codes."""
+    symbols = (_symbol(False, colour, 255, colour, 0) for colour in legend.colours)
+    return _document(_categories(field, zip(legend.codes, legend.names, symbols)))
+
+
+def reference_style(
+    fields: Sequence[str], classes: Mapping[str, str], hidden: Sequence[str]
+) -> str:
+    """The style and the form of reference points. `fields` get a drop-down of the `classes`, which
+    pairs what is shown with what is stored.
+    """
+    entries = "".join(f'<Option type="Map">{_options({k: v})}</Option>' for k, v in classes.items())
+    drop_down = f'<Option type="Map"><Option name="map" type="List">{entries}</Option></Option>'
+    widgets = dict.fromkeys(fields, ("ValueMap", drop_down)) | dict.fromkeys(hidden, ("Hidden", ""))
+    form = "".join(
+        f'<field name="{name}"><editWidget type="{kind}"><config>{config}</config></editWidget>'
+        "</field>"
+        for name, (kind, config) in widgets.items()
+    )
+    columns = "".join(
+        f'<column name="{name}" type="field" width="-1" hidden="{int(name in hidden)}"/>'
+        for name in widgets
+    )
+    is_labelled = " AND ".join(f"coalesce(\"{name}\", '') <> ''" for name in fields)
+    symbols = [(v, label, _symbol(True, c, 255, "#000000", 0.3)) for v, c, label in POINT_STATES]
     return _document(
+        f"{_categories(f'if({is_labelled}, 1, 0)', symbols)}"
+        f"<fieldConfiguration>{form}</fieldConfiguration>"
+        f"<attributetableconfig><columns>{columns}</columns></attributetableconfig>",
+        "Symbology|Fields|Forms|AttributeTable",
+    )
+
+
+def _symbol(points: bool, fill: str, opacity: int, outline: str, width: float) -> str:
+    """A symbol's element, from its type on."""
+    kind, layer = ("marker", "SimpleMarker") if points else ("fill", "SimpleFill")
+    options = {
+        "color": ",".join(map(str, (*rgb(fill), opacity))),
+        "outline_color": ",".join(map(str, (*rgb(outline), 255))),
+        "outline_width": str(width),
+    }
+    return (
+        f'type="{kind}" alpha="1"><layer class="{layer}" enabled="1">'
+        f'<Option type="Map">{_options(options)}</Option></layer></symbol>'
+    )
+
+
+def _options(values: Mapping[str, str]) -> str:
+    return "".join(
+        f'<Option name="{escape(name)}" value="{escape(value)}" type="QString"/>'
+        for name, value in values.items()
+    )
+
+
+def _categories(field: str, rows: Iterable[tuple[object, str, str]]) -> str:
+    """A renderer, from each category's value, label and symbol."""
+    categories = symbols = ""
+    for at, (value, label, symbol) in enumerate(rows):
+        categories += (
+            f'<category value="{value}" symbol="{at}" label="{escape(label)}" render="true"/>'
+        )
+        symbols += f'<symbol name="{at}" {symbol}'
+    return (
         f'<renderer-v2 type="categorizedSymbol" attr="{escape(field)}">'
         f"<categories>{categories}</categories><symbols>{symbols}</symbols></renderer-v2>"
     )
@@ -71,6 +125,6 @@ def _raster_style(kind: str, attributes: str, content: str) -> str:
     return _document(f"<pipe>{renderer}\n{content}</rasterrenderer></pipe>")
 
 
-def _document(content: str) -> str:
-    opening = '<qgis version="3.22.0" styleCategories="Symbology">'
+def _document(content: str, categories: str = "Symbology") -> str:
+    opening = f'<qgis version="3.22.0" styleCategories="{categories}">'
     return f"<!DOCTYPE qgis>\n{opening}\n{content}\n</qgis>\n"

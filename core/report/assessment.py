@@ -1,16 +1,48 @@
 """The report of a map's accuracy and areas."""
 
+from __future__ import annotations
+
+import numpy as np
+
 from ..arrays import Array
-from ..assessment import Assessment, Estimates
-from .classification import class_accuracies, confusion_counts, confusion_heat_map
-from .markup import Columns, Markup, caption, class_table, figures, hectares, percent, section, tag
+from ..assessment import Assessment, ChangeAreas, Estimates, ZoneAreas
+from ..labels import Legend
+from ..wording import counted
+from . import charts
+from .classification import ACCURACIES, class_accuracies, confusion_counts, confusion_heat_map
+from .map_figure import map_figure
+from .markup import (
+    Columns,
+    Markup,
+    caption,
+    class_table,
+    figures,
+    hectares,
+    join,
+    on_screen,
+    percent,
+    section,
+    table,
+    tag,
+    with_interval,
+)
 from .page import Provenance, next_steps, page
 from .summary import assessment_result, confusions
 
+MOST_BARS = 20
+LARGEST_PRINTED_MATRIX = 20
+MOST_ZONE_TABLES = 300
+SOURCE = (
+    "Stratified estimates by Olofsson et al. (2014), which correct the pixel counts for the map's "
+    "errors. Their 95% intervals are widened to allow for errors that no point happened to meet."
+)
 
-def assessment_report(assessment: Assessment, provenance: Provenance = Provenance()) -> str:
+
+def assessment_report(
+    assessment: Assessment, provenance: Provenance = Provenance(), title: str = ""
+) -> str:
     """The HTML page of an assessment."""
-    counts, estimates, confusion = assessment.counts, assessment.estimates, assessment.confusion
+    counts, confusion, change = assessment.counts, assessment.confusion, assessment.change
     closing = (
         "Publish the estimated areas with their intervals, not the mapped areas. Four times the "
         "points would about halve the intervals."
@@ -18,50 +50,118 @@ def assessment_report(assessment: Assessment, provenance: Provenance = Provenanc
         else "For figures that are known to hold for the whole map, use 'Create reference points' "
         "and label those."
     )
+    scope = "Accuracy of the whole map" if assessment.is_random else "Accuracy on the reference"
+    sample = "Reference points" if assessment.estimates else "Reference pixels"
     content = [
         tag("p", assessment_result(assessment), class_="lead"),
         tag("p", assessment.design),
         figures(
-            (percent(confusion.overall), "Overall accuracy"),
-            (percent(confusion.quantity_disagreement), "Quantity disagreement: wrong amounts"),
-            (percent(confusion.allocation_disagreement), "Allocation disagreement: wrong places"),
+            *([(f"{hectares(change.total[0])} ha", "Estimated change")] if change else []),
+            (percent(confusion.overall), scope),
+            (f"{hectares(assessment.mapped_hectares.sum())} ha", "Mapped in all"),
+            (f"{counts.scored:,}", sample),
         ),
         next_steps([*confusions(counts.legend, confusion), closing], assessment.notes),
-        _estimates(assessment, estimates) if estimates else _pixel_counts(assessment),
-        section("Confusion matrix in counts", confusion_counts(counts)),
+        section("The map", map_figure(assessment.picture, assessment.zones)),
+        _balance(change) if change and change.balance else Markup(),
+        _areas(assessment),
+        _zones(counts.legend, assessment.zones) if assessment.zones else Markup(),
+        _accuracies(assessment),
+        _matrices(assessment),
     ]
-    if estimates:
-        texts = [
-            [f"{100 * share:.1f}" if share else "0" for share in row] for row in confusion.matrix
-        ]
-        shares = confusion_heat_map(counts, confusion.matrix, texts)
-        unit = caption("Per cent of the map's area.")
-        content.append(section("Confusion matrix in area shares", shares, unit))
-    return page(f"Accuracy and areas: {assessment.map_title}", content, provenance)
+    return page(title or f"Accuracy and areas: {assessment.map_title}", content, provenance)
 
 
-def _estimates(assessment: Assessment, estimates: Estimates) -> Markup:
-    def with_interval(share: Array) -> str:
+def _areas(assessment: Assessment) -> Markup:
+    legend, mapped, areas = (
+        assessment.counts.legend,
+        assessment.mapped_hectares,
+        assessment.hectares,
+    )
+    # Unchanged land would dwarf the change.
+    wanted = assessment.change.is_change if assessment.change else np.ones(len(legend), bool)
+    order = np.argsort(-areas[:, 0], kind="stable")
+    largest, chart = order[wanted[order]][:MOST_BARS], Markup()
+    if len(largest):
+        words = "Bars are pixel counts, which include the map's errors."
+        if assessment.estimates:
+            words = "Bars are estimates, lines their 95% intervals, and circles the pixel counts."
+        bars = charts.area_chart(legend.subset(largest), mapped[largest], areas[largest])
+        chart = tag("div", bars, caption(words), class_="together")
+    source = caption(SOURCE) if assessment.estimates else ""
+    return section("Areas", chart, _area_table(legend, mapped, areas), source)
+
+
+def _area_table(legend: Legend, mapped: Array, areas: Array) -> Markup:
+    values, _, lows, highs = areas.T
+    shares = map(percent, values / values.sum())
+    if np.isnan(lows).all():
+        counts: Columns = {
+            "Mapped area (ha), a pixel count": map(hectares, mapped),
+            "Share": shares,
+        }
+        return class_table(legend, counts, [hectares(mapped.sum())])
+    columns: Columns = {
+        "Mapped area (ha)": map(hectares, mapped),
+        "Estimated area (ha)": map(hectares, values),
+        "95% interval (ha)": map(hectares, lows, highs),
+        "Share": shares,
+    }
+    return class_table(legend, columns, [hectares(mapped.sum()), hectares(values.sum())])
+
+
+def _balance(change: ChangeAreas) -> Markup:
+    rows = [(name, *map(with_interval, areas)) for name, areas in change.balance.items()]
+    listing = table(("Class", "Gain (ha)", "Loss (ha)", "Net (ha)"), rows)
+    return section("Gain and loss", listing, caption("Estimates, with their 95% intervals."))
+
+
+def _zones(legend: Legend, zones: list[ZoneAreas]) -> Markup:
+    parts = []
+    for zone in zones[:MOST_ZONE_TABLES]:
+        content = [tag("h3", zone.name)]
+        content.append(caption(zone.caveat or f"From {counted(zone.points, 'point')}."))
+        if len(found := np.flatnonzero(zone.mapped_hectares + zone.hectares[:, 0])):
+            areas = (zone.mapped_hectares[found], zone.hectares[found])
+            content.append(_area_table(legend.subset(found), *areas))
+        parts.append(tag("div", *content, class_="together"))
+    if len(zones) > MOST_ZONE_TABLES:
+        parts.append(caption(f"The table of class areas has all {len(zones):,} zones."))
+    return section("Areas by zone", *parts)
+
+
+def _accuracies(assessment: Assessment) -> Markup:
+    confusion, estimates = assessment.confusion, assessment.estimates
+    listing = (
+        _estimated_accuracies(assessment.counts.legend, estimates)
+        if estimates
+        else class_accuracies(assessment.counts)
+    )
+    kinds = (
+        f"The errors are {percent(confusion.quantity_disagreement)} in the classes' amounts "
+        f"(quantity disagreement), and {percent(confusion.allocation_disagreement)} in their "
+        "places (allocation disagreement)."
+    )
+    return section("Accuracy of each class", listing, tag("p", kinds))
+
+
+def _estimated_accuracies(legend: Legend, estimates: Estimates) -> Markup:
+    def share_with_interval(share: Array) -> str:
         value, _, low, high = map(percent, share)
         return f"{value} ({low} to {high})" if share[0] >= 0 else "–"
 
-    areas, _, lows, highs = estimates.hectares.T
     columns: Columns = {
-        "Mapped area (ha)": map(hectares, assessment.mapped_hectares),
-        "Estimated area (ha)": map(hectares, areas),
-        "95% interval (ha)": map(hectares, lows, highs),
-        "User's accuracy": map(with_interval, estimates.users),
-        "Producer's accuracy": map(with_interval, estimates.producers),
+        "User's accuracy": map(share_with_interval, estimates.users),
+        "Producer's accuracy": map(share_with_interval, estimates.producers),
     }
-    source = (
-        "Stratified estimates by Olofsson et al. (2014). Their 95% intervals are widened to allow "
-        "for errors that no point happened to meet."
-    )
-    listing = class_table(assessment.counts.legend, columns)
-    return section("Areas and accuracies", listing, caption(source))
+    return join([class_table(legend, columns), caption(ACCURACIES)])
 
 
-def _pixel_counts(assessment: Assessment) -> Markup:
-    counts, areas = assessment.counts, map(hectares, assessment.mapped_hectares)
-    listing = class_table(counts.legend, {"Mapped area (ha), a pixel count": areas})
-    return section("Areas and accuracies", listing, class_accuracies(counts))
+def _matrices(assessment: Assessment) -> Markup:
+    counts, matrix = assessment.counts, assessment.confusion.matrix
+    parts = [section("Confusion matrix in counts", confusion_counts(counts))]
+    if assessment.estimates:
+        texts = [[f"{100 * share:.1f}" if share else "0" for share in row] for row in matrix]
+        shares, unit = confusion_heat_map(counts, matrix, texts), "Per cent of the map's area."
+        parts.append(section("Confusion matrix in area shares", shares, caption(unit)))
+    return join(parts) if len(matrix) <= LARGEST_PRINTED_MATRIX else on_screen(*parts)

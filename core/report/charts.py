@@ -18,6 +18,7 @@ LEFT, RIGHT, TOP, BOTTOM = 70, 704, 12, 252
 INK, GRID = "#55616e", "#e1e6ea"
 GOOD, BAD = "0,114,178", "213,94,0"
 ROOMY_CLASSES = 10
+ROW, LONGEST_NAME = 24, 44
 
 
 def line_chart(
@@ -44,18 +45,15 @@ def line_chart(
     def path(x: Array, y: Array) -> str:
         return " ".join(f"{a},{b}" for a, b in zip(across(x), up(y)))
 
-    def text(words: str, x: object, y: object, anchor: str = "middle", **more: object) -> Markup:
-        return tag("text", words, x=x, y=y, text_anchor=anchor, fill=INK, **more)
-
     parts = []
     for tick in y_ticks:
         parts.append(tag("line", x1=LEFT, x2=RIGHT, y1=up(tick), y2=up(tick), stroke=GRID))
-        parts.append(text(f"{tick:,.6g}", LEFT - 8, up(tick) + 4, "end"))
+        parts.append(_text(f"{tick:,.6g}", LEFT - 8, up(tick) + 4, "end"))
     for tick in _ticks(*x_span):
         if x_span[0] <= tick <= x_span[1] and tick % 1 == 0:
-            parts.append(text(f"{tick:,g}", across(tick), BOTTOM + 18))
-    parts.append(text(labels[0], (LEFT + RIGHT) / 2, HEIGHT - 8))
-    parts.append(text(labels[1], -(TOP + BOTTOM) / 2, 12, transform="rotate(-90)"))
+            parts.append(_text(f"{tick:,g}", across(tick), BOTTOM + 18))
+    parts.append(_text(labels[0], (LEFT + RIGHT) / 2, HEIGHT - 8))
+    parts.append(_text(labels[1], -(TOP + BOTTOM) / 2, 12, transform="rotate(-90)"))
     for curve, spread, colour in zip(curves, reach, colours):
         if spreads is not None and len(curves) <= ROOMY_CLASSES:
             band = f"{path(x, curve + spread)} {path(x[::-1], (curve - spread)[::-1])}"
@@ -69,6 +67,36 @@ def line_chart(
         at = across(mark)
         parts.append(tag("line", x1=at, x2=at, y1=TOP, y2=BOTTOM, stroke=INK, stroke_dasharray=4))
     return tag("svg", *parts, viewBox=f"0 0 {WIDTH} {HEIGHT}", role="img", aria_label=labels[1])
+
+
+def area_chart(legend: Legend, mapped: Array, estimated: Array) -> Markup:
+    """A bar for each class's area, with its interval and a mark at its pixel count.
+
+    `estimated` is (classes, 4), as in Estimates.
+    """
+    ticks, bottom = _ticks(0, np.nanmax([*mapped, *estimated[:, 3]])), ROW * len(legend) + 4
+    names = [n if len(n) <= LONGEST_NAME else f"{n[: LONGEST_NAME - 1]}…" for n in legend.names]
+    left = 16 + 6.6 * max(map(len, names))
+
+    def across(value: float) -> float:
+        return round(float(np.interp(value, ticks[[0, -1]], (left, RIGHT - 20))), 1)
+
+    parts = [_text("Hectares", (left + RIGHT) / 2, bottom + 34)]
+    for tick in ticks:
+        parts.append(tag("line", x1=across(tick), x2=across(tick), y1=0, y2=bottom, stroke=GRID))
+        parts.append(_text(f"{tick:,.10g}", across(tick), bottom + 16))
+    for at, (value, _, low, high) in enumerate(estimated):
+        y, fill = ROW * (at + 0.5), legend.colours[at]
+        bar = {"x": left, "y": y - 8, "width": round(across(value) - left, 1), "height": 16}
+        parts.append(_text(names[at], left - 8, y + 4, "end"))
+        parts.append(tag("rect", **bar, fill=fill, fill_opacity=0.7, stroke="#0004"))
+        if not np.isnan(low):
+            whisker = f"M{across(low)} {y - 5}v10m0 -5H{across(high)}m0 -5v10"
+            parts.append(tag("path", d=whisker, fill="none", stroke="#000", stroke_width=1.5))
+            parts.append(
+                tag("circle", cx=across(mapped[at]), cy=y, r=3, fill="#fff", stroke="#000")
+            )
+    return tag("svg", *parts, viewBox=f"0 0 {WIDTH} {bottom + 40}", role="img", aria_label="Areas")
 
 
 def key(legend: Legend) -> Markup:
@@ -129,14 +157,23 @@ def heat_map(
 
 def picture(colours: Array, title: str, kind: str) -> Markup:
     """A figure of (3, rows, cols) of bytes, as a "png" or "jpeg" inside the page."""
+    image = tag("img", src=data_address(colours, kind), alt=title)
+    return tag("figure", image, tag("figcaption", title))
+
+
+def data_address(colours: Array, kind: str) -> str:
+    """(3, rows, cols) of bytes as an address that holds the picture itself."""
     path = f"/vsimem/{uuid.uuid4().hex}.{kind}"
     gdal.GetDriverByName(kind).CreateCopy(path, gdal_array.OpenArray(colours))
     file = gdal.VSIFOpenL(path, "rb")
     encoded = base64.b64encode(gdal.VSIFReadL(1, gdal.VSIStatL(path).size, file)).decode()
     gdal.VSIFCloseL(file)
     gdal.Unlink(path)
-    image = tag("img", src=f"data:image/{kind};base64,{encoded}", alt=title)
-    return tag("figure", image, tag("figcaption", title))
+    return f"data:image/{kind};base64,{encoded}"
+
+
+def _text(words: str, x: object, y: object, anchor: str = "middle", **more: object) -> Markup:
+    return tag("text", words, x=x, y=y, text_anchor=anchor, fill=INK, **more)
 
 
 def _ticks(low: float, high: float) -> Array:

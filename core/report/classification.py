@@ -26,6 +26,11 @@ from .markup import (
 from .page import Provenance, next_steps, page
 from .summary import training_advice, training_result
 
+ACCURACIES = (
+    "User's accuracy: how much of what is mapped as a class really is that class. Producer's "
+    "accuracy: how much of a class the map finds."
+)
+
 
 def classification_report(
     training: Training, mapped: Mapped | None = None, provenance: Provenance = Provenance()
@@ -40,8 +45,9 @@ def classification_report(
     accuracy, confusion = training.accuracy, training.accuracy.confusion
     content = [
         tag("p", training_result(training), class_="lead"),
+        tag("p", "The accuracy of the whole map was not measured, and may be much lower."),
         figures(
-            (percent(confusion.overall), "Overall accuracy"),
+            (percent(confusion.overall), "Accuracy on the labelled places"),
             (percent(confusion.macro_f1), "Macro-F1"),
             (decimal(confusion.kappa), "Kappa"),
             (str(len(training.model.legend)), "Classes"),
@@ -89,11 +95,7 @@ def class_accuracies(accuracy: Accuracy) -> Markup:
         "Pixels": map(whole, confusion.matrix.sum(axis=0)),
         "Polygons": map(whole, accuracy.polygons),
     }
-    explained = (
-        "User's accuracy: how much of what is mapped as a class really is that class. Producer's "
-        "accuracy: how much of a class the map finds."
-    )
-    return join([class_table(accuracy.legend, columns), caption(explained)])
+    return join([class_table(accuracy.legend, columns), caption(ACCURACIES)])
 
 
 def _map(mapped: Mapped) -> Markup:

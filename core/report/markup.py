@@ -1,10 +1,13 @@
 """Builds HTML in which anything that is not markup is escaped."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
+from ..arrays import Array
 from ..labels import Legend
 
 Columns = dict[str, Iterable[object]]
@@ -34,6 +37,11 @@ def section(heading: str, *content: object) -> Markup:
     return tag("section", tag("h2", heading), *content)
 
 
+def on_screen(*content: object) -> Markup:
+    """What is for the analyst, and is left off the printed page."""
+    return tag("div", *content, class_="screen")
+
+
 def caption(text: str) -> Markup:
     """The small print under a table or a chart."""
     return tag("p", text, class_="caption")
@@ -51,10 +59,15 @@ def table(headings: Sequence[object], rows: Iterable[Sequence[object]], kind: st
     return tag("table", head if headings else "", body, class_=kind)
 
 
-def class_table(legend: Legend, columns: Columns) -> Markup:
-    """A table with a row for each class, from its columns under their headings."""
+def class_table(legend: Legend, columns: Columns, total: Sequence[object] = ()) -> Markup:
+    """A table with a row for each class, from its columns under their headings. `total` has
+    the first cells of a last row.
+    """
     labels = (class_label(legend, index) for index in range(len(legend)))
-    return table(("Class", *columns), zip(labels, *columns.values()))
+    rows = list(zip(labels, *columns.values()))
+    if total:
+        rows.append(("Total", *total, *[""] * (len(columns) - len(total))))
+    return table(("Class", *columns), rows, "totalled" if total else "")
 
 
 def figures(*pairs: tuple[str, str]) -> Markup:
@@ -81,13 +94,19 @@ def whole(count: Any) -> str:
 
 def decimal(value: float, places: int = 2) -> str:
     """A number, or a dash for NaN."""
-    return "–" if math.isnan(value) else f"{value:,.{places}f}"
+    return "–" if math.isnan(value) else f"{value:,.{places}f}".replace("-", "−")
 
 
 def hectares(*area: float) -> str:
     """An area, or the two ends of a range. What is not nothing never shows as 0."""
-    most = max(area)
+    most = max(map(abs, area))
     places = 0 if most >= 1000 else 1 if most >= 10 else 2
     if 0 < most < 0.1:
         places = 1 - math.floor(math.log10(most))
     return " to ".join(decimal(each, places) for each in area)
+
+
+def with_interval(area: Sequence[float] | Array) -> str:
+    """An estimate of hectares, with its interval in brackets."""
+    value, low, high = hectares(area[0], area[2], area[3]).split(" to ")
+    return f"{value} ({low} to {high})"

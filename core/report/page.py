@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .markup import Markup, bullets, caption, join, section, table, tag
+from .markup import Markup, bullets, caption, join, on_screen, section, table, tag
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ def page(title: str, content: Sequence[Markup], provenance: Provenance) -> str:
         tag("pre", provenance.command),
         caption(provenance.caveat),
     )
-    body = tag("body", header, *content, record if provenance.command else "")
+    body = tag("body", header, *content, on_screen(record) if provenance.command else "")
     return "<!DOCTYPE html>\n" + str(tag("html", head, body, lang="en"))
 
 
 def next_steps(advice: Sequence[str], notes: Sequence[str]) -> Markup:
-    """The section of advice and notes."""
+    """The section of advice and notes, which is not printed."""
     remarks = join([tag("h3", "Notes on the inputs"), bullets(notes)]) if notes else ""
-    return section("What to do next", bullets(advice), remarks)
+    return on_screen(section("What to do next", bullets(advice), remarks))

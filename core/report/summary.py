@@ -7,7 +7,7 @@ from ..labels import Legend
 from ..study import Study
 from ..training import LabelCheck, Training
 from ..wording import counted, feature_ids, quoted
-from .markup import percent
+from .markup import hectares, percent
 
 ENOUGH_POLYGONS = 5
 NOTABLE_CONFUSION = 0.05
@@ -38,8 +38,12 @@ def assessment_result(assessment: Assessment) -> str:
         sample = f"{counted(counts.scored, 'pixel')} in {_shapes(counts)}"
         return f"{_overall(counts)}, counted on {sample}.{_apart(counts)}"
     share, _, low, high = map(percent, assessment.estimates.overall)
+    lead = ""
+    if assessment.change:
+        area, _, least, most = assessment.change.total
+        lead = f"An estimated {hectares(area)} ha changed (95% interval {hectares(least, most)}). "
     return (
-        f"Overall accuracy is {share} (95% interval {low} to {high}), estimated for "
+        f"{lead}Overall accuracy is {share} (95% interval {low} to {high}), estimated for "
         f"the map's area from {counted(counts.scored, 'point')}.{_apart(counts)}"
     )
 
@@ -107,9 +111,8 @@ def scarce_classes(study: Study) -> list[str]:
 
 def _overall(accuracy: Accuracy) -> str:
     low, high = map(percent, accuracy.interval)
-    return (
-        f"Overall accuracy is {percent(accuracy.confusion.overall)} (95% interval {low} to {high})"
-    )
+    share = percent(accuracy.confusion.overall)
+    return f"Accuracy on the labelled places is {share} (95% interval {low} to {high})"
 
 
 def _shapes(accuracy: Accuracy) -> str:

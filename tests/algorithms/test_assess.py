@@ -49,6 +49,8 @@ def test_the_worked_example_of_olofsson_et_al(farm):
         "low_ha",
         "high_ha",
         "mapped_ha",
+        "zone",
+        "note",
     ]
     assert [row["mapped_ha"] for row in table] == pytest.approx(np.multiply(pixels, 0.09))
     widths = [row["high_ha"] - row["low_ha"] for row in table] / (2 * found[:, 1])
