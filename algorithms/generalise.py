@@ -77,7 +77,7 @@ class Generalise(Algorithm):
                 _polygons(result, progress.part(share, 1)),
                 QgsWkbTypes.Type.Polygon,
                 layers.image_crs(run),
-                polygon_style(result.legend, "code"),
+                polygon_style(result.legend),
             )
         return {}
 

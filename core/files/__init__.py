@@ -7,10 +7,4 @@ from .overwrites import Place, reached_from
 from .raster_writer import FORMATS, RasterContent, RasterWriter, check_format
 from .sidecars import VECTORS, keeping_metadata
 from .staging import PathLike, Staging
-from .styles import (
-    confidence_style,
-    polygon_style,
-    reference_style,
-    true_colour_style,
-    verdict_style,
-)
+from .styles import confidence_style, reference_style, true_colour_style, verdict_style

@@ -44,12 +44,6 @@ def verdict_style(points: bool, field: str) -> str:
     return _document(_categories(field, symbols))
 
 
-def polygon_style(legend: Legend, field: str) -> str:
-    """The style of a map's polygons, by their field of codes."""
-    symbols = (_symbol(False, colour, 255, colour, 0) for colour in legend.colours)
-    return _document(_categories(field, zip(legend.codes, legend.names, symbols)))
-
-
 def reference_style(
     fields: Sequence[str], classes: Mapping[str, str], hidden: Sequence[str]
 ) -> str:
