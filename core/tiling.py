@@ -28,6 +28,9 @@ WINDOW_SIDE = 512
 WINDOW_VALUES = 20_000_000
 BLOCK_BYTES = 32 * 2**20
 STRIP_BYTES = 80 * 2**20
+# What all threads together may hold. A window's float takes this many bytes with its temporaries,
+# and GDAL caches whole tiles.
+MEMORY, WORKING_BYTES, CACHED_TILE = 700 * 2**20, 7, 256
 
 
 @dataclass(frozen=True)
@@ -82,23 +85,44 @@ class Tiling:
 
     @classmethod
     def plan(
-        cls, whole: Window, striped: bool, read: int, depth: int, written: int, workers: Workers
+        cls,
+        whole: Window,
+        striped: bool,
+        read: int,
+        depth: int,
+        written: int,
+        workers: Workers,
+        halo: int = 0,
     ) -> Tiling:
-        """The tiling for so many bytes `read` and `written`, and `depth` floats held, a pixel."""
+        """The tiling for so many bytes `read` and `written`, and `depth` floats held, a pixel.
+
+        Each window is worked on with a `halo`. There are no more threads than MEMORY has room for.
+        """
         side = WINDOW_SIDE
-        while side > 64 and side**2 * depth > WINDOW_VALUES:
+        while side > max(64, halo) and (side + 2 * halo) ** 2 * depth > WINDOW_VALUES:
             side //= 2
+        # The more threads, the smaller each one's block.
+        room = BLOCK_BYTES // max(min(workers.count, 8) // 2, 1)
         each_a_few = whole.size // (3 * workers.count)
         if striped:
             height = side
-            while height > 32 and height * whole.width * read > STRIP_BYTES:
+            while height > max(32, halo) and (height + 2 * halo) * whole.width * read > STRIP_BYTES:
                 height //= 2
-            width = side**2 // height
-            across = -(-min(whole.width * height, BLOCK_BYTES // written, each_a_few) // side**2)
-            return cls(whole, (height, width), (height, width * max(across, 1)), workers)
-        count = max(1, min(BLOCK_BYTES // (read + written), each_a_few, 2**21) // side**2)
-        down = int(count**0.5)
-        return cls(whole, (side, side), (side * down, side * (count // down)), workers)
+            window = (height, side**2 // height)
+            across = -(-min(whole.width * height, room // written, each_a_few) // side**2)
+            block = (height, window[1] * max(across, 1))
+        else:
+            count = max(1, min(room // (read + written), each_a_few, 2**21) // side**2)
+            down = int(count**0.5)
+            window, block = (side, side), (side * down, side * (count // down))
+        cached = (block[0] + 2 * halo + CACHED_TILE) * (
+            whole.width if striped else block[1] + 2 * halo + CACHED_TILE
+        )
+        working = (window[0] + 2 * halo) * (window[1] + 2 * halo) * depth * WORKING_BYTES
+        each = working + cached * read + 2 * block[0] * block[1] * written
+        if not workers.executor:
+            workers = Workers(int(np.clip(MEMORY // each, 1, workers.count)))
+        return cls(whole, window, block, workers)
 
     def blocks(self) -> list[list[Window]]:
         """The windows of each block."""

@@ -32,13 +32,13 @@ def features_at(
             found.append(cells.features[:, rows // cells.side, cols // cells.side])
         return np.vstack(found) * patch.valid[rows, cols]
 
-    tiling = scene.tiling(spec.load, workers)
+    tiling = scene.tiling(spec.load, workers, halo=spec.margin)
     return tiling.visit(rows, cols, partial(SceneReader, scene), read, progress)
 
 
 def survey(spec: FeatureSpec, scene: Scene, workers: Workers, progress: Progress) -> Array:
     """What `features_at` gives for valid pixels from all over the scene, at a bounded cost."""
-    rows, cols = survey_places(scene.grid.whole, spec.depth + spec.cell_depth)
+    rows, cols = survey_places(scene.grid.whole, spec.depth + spec.cell_depth, quick=True)
     features = features_at(spec, scene, rows, cols, workers, progress)
     return features[:, features[-1] > 0]
 
@@ -53,7 +53,10 @@ def with_context(
     side = Context.side_for(scene)
     count = min(CONTEXT_PIXELS, CONTEXT_VALUES // spec.depth) // (2 * side**2)
     rows, cols = np.hstack(
-        [_thinned(each, count) for each in (survey_places(scene.grid.whole, 1), labelled)]
+        [
+            _thinned(each, count)
+            for each in (survey_places(scene.grid.whole, 1, quick=True), labelled)
+        ]
     )
     second, down, across = np.indices((2, side, side))
     rows = np.add.outer(rows - rows % side, down).clip(max=scene.grid.height - 1)

@@ -79,7 +79,7 @@ class MapArea:
     def survey_places(self, bands: int) -> Array:
         """The (rows, cols) of some pixels from all over it."""
         if not self.mask:
-            return survey_places(self.extent, bands)
+            return survey_places(self.extent, bands, quick=True)
         found = list(islice(self._covered_windows(), CELLS_SURVEYED))
         step = sum(np.count_nonzero(inside) for _, inside in found) * bands // VALUES_SURVEYED | 1
         places = (

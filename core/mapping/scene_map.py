@@ -115,7 +115,7 @@ def map_scene(
     }
     wanted = {key: content for key, content in contents.items() if paths[key]}
     output_bytes = sum(each.dtype.itemsize * len(each.band_names) for each in wanted.values())
-    tiling = scene.tiling(model.spec.load + model.predictor.depth, workers, output_bytes)
+    tiling = model.tiling(scene, workers, output_bytes)
     quicklook = Quicklook.blank(scene, model, area.box)
     # Another machine cannot be asked whether the user has cancelled, so it finishes its block.
     local = SILENT if workers.executor else progress
@@ -134,7 +134,7 @@ def map_scene(
             for key, path in paths.items()
             if path
         }
-        for result in workers.run(mapper, area.blocks(tiling), progress):
+        for result in tiling.workers.run(mapper, area.blocks(tiling), progress):
             for key, values in result.rasters.items():
                 writers[key].write(result.window.within(area.extent), values)
             for thumbnail in result.thumbnails:

@@ -10,7 +10,8 @@ from ..arrays import Array
 from ..features import FeatureSpec, Gaps, Patch
 from ..grid import Slices, Window
 from ..labels import Legend
-from ..scene import Readings, SceneReader
+from ..scene import Readings, Scene, SceneReader
+from ..tiling import Tiling, Workers
 from .expected_inputs import ExpectedInputs
 from .predictor import Predictor
 from .priors import Priors
@@ -50,6 +51,11 @@ class Model:
             return self
         gaps = Gaps.fit(self.spec.scaling.apply(survey.bands))
         return replace(self, spec=replace(self.spec, gaps=gaps))
+
+    def tiling(self, scene: Scene, workers: Workers, written: int = 1) -> Tiling:
+        """How to go through a scene with this model, with so many bytes `written` a pixel."""
+        depth = self.spec.load + self.predictor.depth
+        return scene.tiling(depth, workers, written, self.predictor.halo(self.spec))
 
     def map_window(
         self, reader: SceneReader, window: Window, min_confidence: float = 0.0

@@ -46,6 +46,10 @@ class Predictor:
             return window
         return window.aligned(spec.context.side).grown(self.smoothing.margin(spec.context))
 
+    def halo(self, spec: FeatureSpec) -> int:
+        """About how many pixels are read on each side of a window."""
+        return spec.margin - self.reach(spec, Window(0, 0, 1, 1)).row
+
     def with_priors(self, choice: Priors, survey: Array) -> Predictor:
         """The predictor with other priors. An estimate uses `survey`, the features of pixels from
         all over the scene.

@@ -158,10 +158,12 @@ class Scene:
         """An array with a row for each band, split into a part for each of the `layers`."""
         return np.split(values, np.cumsum([len(layer.raster.bands) for layer in self.layers])[:-1])
 
-    def tiling(self, depth: int, workers: Workers, written: int = 1) -> Tiling:
+    def tiling(self, depth: int, workers: Workers, written: int = 1, halo: int = 0) -> Tiling:
         """How to go through the scene, with `depth` floats held and bytes `written` a pixel."""
         read = sum(raster.bytes_per_pixel for raster in self.rasters)
-        return Tiling.plan(self.grid.whole, self.rasters[0].striped, read, depth, written, workers)
+        return Tiling.plan(
+            self.grid.whole, self.rasters[0].striped, read, depth, written, workers, halo
+        )
 
 
 def _aligned(raster: Raster, image: Raster, coded: bool = False) -> AlignedRaster:

@@ -14,11 +14,16 @@ from .scene import Scene
 CHIPS_ACROSS = 16
 CHIP_SIDE = 16
 MOST_VALUES = 2_000_000
+MANY_TILES = 2048**2
 
 
-def survey_places(extent: Window, depth: int) -> Array:
-    """The (rows, cols) of pixels spread over a window. The more values each has, the fewer."""
-    chips = extent.chips(CHIPS_ACROSS, CHIP_SIDE)
+def survey_places(extent: Window, depth: int, quick: bool = False) -> Array:
+    """The (rows, cols) of pixels spread over a window. The more values each has, the fewer.
+
+    Each chip of a large scene costs a tile of its file, so a `quick` survey takes fewer there.
+    """
+    across = CHIPS_ACROSS // 2 if quick and extent.size > MANY_TILES else CHIPS_ACROSS
+    chips = extent.chips(across, CHIP_SIDE)
     places = np.hstack([np.mgrid[c.row : c.bottom, c.col : c.right].reshape(2, -1) for c in chips])
     return places[:, :: places.shape[1] * depth // MOST_VALUES | 1]
 

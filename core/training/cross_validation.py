@@ -99,7 +99,8 @@ def support_at(
                 found[:, own] = support[:, rows[own] - window.row, cols[own] - window.col]
         return found
 
-    tiling = scene.tiling(2 * spec.load + predictors[0].depth, Workers(study.settings.threads))
+    depth, workers = 2 * spec.load + predictors[0].depth, Workers(study.settings.threads)
+    tiling = scene.tiling(depth, workers, halo=predictors[0].halo(spec))
     return tiling.visit(pixels.rows, pixels.cols, partial(SceneReader, scene), score, progress)
 
 
