@@ -24,7 +24,19 @@ from .messages import Messages
 from .new_files import new_file
 from .reference_steps import QUESTIONS, ReferenceSteps, gaps_in
 from .stepper import Stepper
-from .widgets import Filter, LayerChoice, Links, boxed, button, column, form, note, row, tool_button
+from .widgets import (
+    Filter,
+    LayerChoice,
+    Links,
+    boxed,
+    button,
+    column,
+    form,
+    note,
+    row,
+    timer,
+    tool_button,
+)
 
 INTRODUCTION = (
     "For figures to publish, label random points without seeing the map. Its accuracy and its "
@@ -43,12 +55,12 @@ class AssessPage(QWidget):
     ) -> None:
         super().__init__()
         self._iface, self._editor, self._training_classes = iface, editor, training_classes
-        self._links, self._blindfold = Links(), Blindfold(iface.mapCanvas())
+        self._links, self._edits, self._blindfold = Links(), Links(), Blindfold(iface.mapCanvas())
         self.messages, self.stepper = Messages(), Stepper(iface.mapCanvas())
         self.lanes, guarded = [Lane(self.messages.warn, self.refresh)], self.messages.guarded
         self.class_map = LayerChoice(Filter.RasterLayer, "The map to assess", "Choose a map")
         self.points = LayerChoice(Filter.PointLayer, "Its reference points", "None yet")
-        self.field = FieldChoice()
+        self.field, self._later = FieldChoice(), timer(self, 0, self.refresh)
         self.create = tool_button("Create…", "Draw random points", guarded(self._create))
         self.images = {
             name: LayerChoice(Filter.RasterLayer, f"The image to show for the class {name}")
@@ -88,11 +100,13 @@ class AssessPage(QWidget):
         self._links.add_with_arguments(self._offer, QgsProject.instance().layersAdded)
         if self.class_map.currentLayer() is None:
             self._offer(QgsProject.instance().layerTreeRoot().layerOrder()[::-1])
+        self._watch_points()
         self.refresh()
 
     def detach(self) -> None:
         """Stop asking, and show the layers again."""
         self._links.clear()
+        self._edits.clear()
         self._take_choice()
 
     def choose(self, at: int) -> None:
@@ -107,7 +121,7 @@ class AssessPage(QWidget):
         has_map = self.class_map.currentLayer() is not None
         text = tr("Create the points." if has_map else "Make a map first, and choose it here.")
         done = left = 0
-        if has_map and fields:
+        if has_map and fields and not asking:
             left = len({point for point, _ in gaps_in(points, fields)})
             done = points.featureCount() - left
             text = tr("{:,} of {:,} points are labelled.").format(done, done + left)
@@ -139,7 +153,14 @@ class AssessPage(QWidget):
 
     def _take_points(self) -> None:
         self.field.offer(self.points.currentLayer(), ("reference", "class"), "stratum", "weight")
+        self._watch_points()
         self._take_choice()
+
+    def _watch_points(self) -> None:
+        self._edits.clear()
+        if (points := self.points.currentLayer()) is not None:
+            edits = (points.layerModified, points.afterCommitChanges, points.afterRollBack)
+            self._edits.add(self._later.start, *edits)
 
     def _take_choice(self) -> None:
         self.lanes[0].cancel()
@@ -201,7 +222,6 @@ class AssessPage(QWidget):
 
     def _save(self) -> None:
         save(self.points.currentLayer())
-        self.refresh()
 
     def _create(self) -> None:
         class_map = self.class_map.currentLayer()

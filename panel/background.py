@@ -28,12 +28,14 @@ def workers() -> Workers:
 class Lane:
     """One thread, which does its jobs in turn. Nothing more is heard of a job that was cancelled.
 
-    `refused` gets the message of a UserError, and `ended` is called after each job. Like a job's
-    `deliver`, both are called on the main thread.
+    `refused` gets the message of a UserError, which stays in `problem` until the next cancel.
+    `ended` is called after each job. Like a job's `deliver`, both are called on the main thread.
     """
 
-    def __init__(self, refused: Callable[[str], None], ended: Callable[[], None] = bool) -> None:  # type: ignore[assignment]
-        self._refused, self._ended = refused, ended
+    def __init__(
+        self, refused: Callable[[str], object], ended: Callable[[], object] = bool
+    ) -> None:
+        self._refused, self._ended, self.problem = refused, ended, ""
         self._cancelled, self._jobs = Event(), 0
         self._thread: ThreadPoolExecutor | None = None
         self._released: list[ThreadPoolExecutor] = []
@@ -68,7 +70,7 @@ class Lane:
     def cancel(self) -> None:
         """Cancel all the jobs so far."""
         self._cancelled.set()
-        self._cancelled, self._jobs = Event(), 0
+        self._cancelled, self._jobs, self.problem = Event(), 0, ""
 
     def close(self, wait: bool) -> None:
         """Cancel the jobs and let the thread end. A later job starts another."""
@@ -83,6 +85,7 @@ class Lane:
         try:
             done.result()
         except UserError as error:
-            self._refused(str(error))
+            self.problem = str(error)
+            self._refused(self.problem)
         finally:
             self._ended()

@@ -18,17 +18,15 @@ from ..algorithms.shared.parameter_types import tr
 from ..core.labelling import ClassList
 from ..core.labels import Value, class_key
 
-FILL = {"color": "128,128,128,170", "outline_color": "0,0,0,255", "outline_width": "0.7"}
-EDGE = {"line_color": "255,255,255,255", "line_width": "0.25"}
+FILL = {"color": "128,128,128,170", "outline_color": "0,0,0,255", "outline_width": "0.9"}
+EDGE = {"line_color": "255,255,255,255", "line_width": "0.5"}
 
 
 def show_classes(layer: QgsVectorLayer, field: str, classes: ClassList) -> None:
     """Style a layer by its classes, unless it is so already."""
-    legend = LayerLegend.of(layer)
-    wanted = {v: (each.name, each.colour) for each in classes.classes for v in each.values}
-    shown = {value: look for value, look in legend.styles.items() if class_key(value) is not None}
-    if not _is_by(layer, field) or shown != wanted:
-        _set_renderer(layer, _renderer(layer, field, classes))
+    renderer = _renderer(layer, field, classes)
+    if not _is_by(layer, field) or _looks(renderer) != _looks(layer.renderer()):
+        _set_renderer(layer, renderer)
 
 
 class Restyle(QUndoCommand):
@@ -44,6 +42,10 @@ class Restyle(QUndoCommand):
 
     def undo(self) -> None:
         self.redo()
+
+
+def _looks(renderer: QgsCategorizedSymbolRenderer) -> list[tuple[object, ...]]:
+    return [(c.value(), c.label(), c.symbol().color().name()) for c in renderer.categories()]
 
 
 def _is_by(layer: QgsVectorLayer, field: str) -> bool:
@@ -70,7 +72,9 @@ def _renderer(layer: QgsVectorLayer, field: str, classes: ClassList) -> QgsFeatu
             colour.setAlpha(symbol.color().alpha())
             symbol.setColor(colour)
         value = list(each.values) if len(each.values) > 1 else each.values[0]
-        categories.append(QgsRendererCategory(value, symbol, each.name))
+        # Text is its class's name, so the user is free to give it another in the legend.
+        label = own.label() if own and not classes.coded and own.value() == value else each.name
+        categories.append(QgsRendererCategory(value, symbol, label, not own or own.renderState()))
     categories += [old[None]] if None in old else []
     return QgsCategorizedSymbolRenderer(field, categories)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsMapLayer
-from qgis.utils import plugins
+from qgis.PyQt import sip
+from qgis.utils import iface, plugins
 
 from ..core.errors import UserError
 
@@ -19,6 +20,7 @@ def open_dialog(algorithm: str, parameters: dict[str, Any]) -> Any:
 
     plain = {name: _plain(value) for name, value in parameters.items()}
     dialog = createAlgorithmDialog(f"neural_landcover:{algorithm}", plain)
+    sip.transferto(dialog, iface)  # or Python would collect its half, and Run would do nothing
     dialog.show()
     return dialog
 

@@ -130,7 +130,7 @@ class LabelPage(QWidget):
         self.hint.setVisible(not asking and not self.messages.text())
         suspects = session.review and session.review.suspects
         self.suspects.setVisible(bool(suspects) and not asking)
-        self.suspects.setText(tr("{} suspect").format(len(suspects or ())))
+        self.suspects.setText(tr("Suspects: {}").format(len(suspects or ())))
         if not suspects and not asking:
             self._suspect = -1
             self.stepper.marker.clear()
@@ -190,7 +190,7 @@ class LabelPage(QWidget):
         if self.stepper.steps:
             self.messages.guarded(self.stepper.steps.answer)(at)
         else:
-            self.toolbox.pick("Grow" if self.toolbox.last == "Erase" else self.toolbox.last)
+            self.toolbox.pick(self.toolbox.pen)
 
     def _ask(self) -> None:
         self.toolbox.put_down()

@@ -7,7 +7,6 @@ from math import nan
 
 from qgis.core import QgsCoordinateTransform, QgsCsException, QgsPointXY
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtGui import QImage, QPixmap, QTransform
 from qgis.PyQt.QtWidgets import QGraphicsPixmapItem
 
@@ -18,7 +17,7 @@ from ..core.progress import Progress
 from .background import Lane, workers
 from .geometry import transform_between
 from .session import Session
-from .widgets import Links
+from .widgets import Links, timer
 
 # Above the canvas's map, and below rubber bands.
 DEPTH = -5
@@ -47,9 +46,7 @@ class Overlay:
         self.item = QGraphicsPixmapItem()
         self.item.setZValue(DEPTH)
         self.item.setShapeMode(QGraphicsPixmapItem.ShapeMode.BoundingRectShape)
-        self._settle = QTimer(session)
-        self._settle.setSingleShot(True)
-        self._settle.timeout.connect(self._draw)
+        self._settle = timer(session, SETTLE_MS, self._draw)
         session.learnt.connect(self._draw)
         session.changed.connect(self._draw)
 
@@ -81,7 +78,7 @@ class Overlay:
 
     def _follow(self) -> None:
         self._place()
-        self._settle.start(SETTLE_MS)
+        self._settle.start()
 
     def _clear(self) -> None:
         self.lane.cancel()

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..core.labelling import ClassList, RegionGrower, Review, quick_fit, review
 from ..core.labels import Labels, class_key
@@ -14,17 +13,14 @@ from ..core.scene import Scene
 from ..core.study import Study
 from .background import Lane, workers
 from .label_layer import LabelLayer
-from .widgets import Links
+from .widgets import Links, timer
 
 # A review takes many fits, so it waits for a pause in the editing.
 REVIEW_AFTER_MS = 1200
 
 
 class Session(QObject):
-    """The state of the labelling. All that is slow happens in the background.
-
-    `problem` says why there is no scene or no model.
-    """
+    """The state of the labelling. All that is slow happens in the background."""
 
     changed = pyqtSignal()
     learnt = pyqtSignal()
@@ -38,20 +34,24 @@ class Session(QObject):
         self.study: Study | None = None
         self.model: Model | None = None
         self.review: Review | None = None
-        self.problem = ""
         self.opening, self.reading, self.fitting, self.reviewing = self.lanes = [
             Lane(self._refuse, self.changed.emit) for _ in range(4)
         ]
         self._links = Links()
         self._reread, self._pause = (
-            self._timer(0, self._read),
-            self._timer(REVIEW_AFTER_MS, self._review),
+            timer(self, 0, self._read),
+            timer(self, REVIEW_AFTER_MS, self._review),
         )
 
     @property
     def scene(self) -> Scene | None:
         """The scene, once it is open."""
         return self.grower.scene if self.grower else None
+
+    @property
+    def problem(self) -> str:
+        """Why there is no scene or no model, if something is wrong."""
+        return next((lane.problem for lane in self.lanes if lane.problem), "")
 
     @property
     def learning(self) -> bool:
@@ -96,13 +96,6 @@ class Session(QObject):
         """The user's name for one of the model's classes."""
         found = self.classes.find(legend_name)
         return found.name if found else legend_name
-
-    def _timer(self, milliseconds: int, slot: Callable[[], None]) -> QTimer:
-        timer = QTimer(self)
-        timer.setSingleShot(True)
-        timer.setInterval(milliseconds)
-        timer.timeout.connect(slot)
-        return timer
 
     def _note_edit(self) -> None:
         self.reading.cancel()
@@ -155,16 +148,17 @@ class Session(QObject):
         self._pause.stop()
         self.fitting.cancel()
         self.reviewing.cancel()
-        self.study, self.review, self.problem = None, None, ""
+        self.study, self.review = None, None
 
     def _forget_model(self) -> None:
         self._stop_learning()
         self.model = None
         self.learnt.emit()
 
-    def _refuse(self, problem: str) -> None:
-        self._forget_model()
-        self.problem = problem
+    def _refuse(self, _problem: str) -> None:
+        if not self.reviewing.problem:
+            self.model = None
+            self.learnt.emit()
 
 
 def _content(labels: Labels) -> set[tuple[object, ...]]:

@@ -44,7 +44,10 @@ KINDS = {
 
 
 class Toolbox(QWidget):
-    """The tools, their size, and undo, redo and save. `chosen` gives the class to draw with."""
+    """The tools, their size, and undo, redo and save.
+
+    `chosen` gives the class to draw with, and `pen` is the tool that last drew.
+    """
 
     picked = pyqtSignal()
 
@@ -57,10 +60,11 @@ class Toolbox(QWidget):
     ) -> None:
         super().__init__()
         self._canvas, self._session, self._chosen = canvas, session, chosen
-        self._messages, self.lane, self.last = messages, Lane(messages.warn), "Grow"
+        self._messages, self.lane = messages, Lane(messages.warn)
+        self._last = self.pen = "Grow"
         self.tools: dict[str, Tool] = {}
         self.buttons = {name: self._add_tool(name, kind) for name, kind in KINDS.items()}
-        self.size_slider = slider("The width of the tool's ring", 4, 120, KINDS[self.last].size)
+        self.size_slider = slider("The width of the tool's ring", 4, 120, KINDS[self._last].size)
         self.size_slider.valueChanged.connect(self._resize)
         self.undo = tool_button("Undo", "Undo (Ctrl+Z)", self._undo, "/mActionUndo.svg")
         self.redo = tool_button("Redo", "Redo (Ctrl+Shift+Z)", self._redo, "/mActionRedo.svg")
@@ -77,8 +81,10 @@ class Toolbox(QWidget):
 
     def pick(self, name: str) -> None:
         """Take up a tool."""
-        self.last, tool = name, self.tools[name]
-        self._canvas.setMapTool(tool)
+        self._last, tool = name, self.tools[name]
+        self.pen = self.pen if name == "Erase" else name
+        if self._canvas.mapTool() is not tool:  # or a half-drawn polygon would be dropped
+            self._canvas.setMapTool(tool)
         self.buttons[name].setChecked(True)
         self.size_slider.setEnabled(bool(tool.size))
         self.size_slider.setValue(tool.size or self.size_slider.value())
@@ -111,8 +117,8 @@ class Toolbox(QWidget):
         return made
 
     def _resize(self, size: int) -> None:
-        if self.tools[self.last].size:
-            self.tools[self.last].resize(size)
+        if self.tools[self._last].size:
+            self.tools[self._last].resize(size)
 
     def _use(self, name: str, drawn: QgsGeometry, dragged: bool) -> None:
         session, chosen = self._session, self._chosen()

@@ -7,7 +7,7 @@ from typing import Any
 
 from qgis.core import QgsApplication, QgsMapLayerProxyModel, QgsProject, QgsProviderRegistry
 from qgis.gui import QgsMapLayerComboBox
-from qgis.PyQt.QtCore import QObject, Qt, pyqtSlot
+from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSlot
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import (
     QBoxLayout,
@@ -88,6 +88,15 @@ class _Removals(QObject):
     def _empty(self, ids: list[str]) -> None:
         if (layer := self._choice.currentLayer()) is not None and layer.id() in ids:
             self._choice.setLayer(None)
+
+
+def timer(parent: QObject, milliseconds: int, slot: Callable[[], None]) -> QTimer:
+    """A timer that calls a slot once, a while after it was last started."""
+    made = QTimer(parent)
+    made.setSingleShot(True)
+    made.setInterval(milliseconds)
+    made.timeout.connect(slot)
+    return made
 
 
 def narrow(choice: QComboBox) -> QComboBox:

@@ -213,3 +213,22 @@ class Desktop:
     def _mouse(self, kind, spot, button, held):
         event = QMouseEvent(kind, QPointF(spot), button, held, Qt.KeyboardModifier.NoModifier)
         QApplication.sendEvent(self.canvas.viewport(), event)
+
+
+def agreement(desktop, class_map):
+    """The share of a map's screen pixels that the preview shows alike, as QGIS draws both."""
+    page = desktop.page
+    page.opacity.setValue(100)
+    page.show_map.setChecked(True)
+    desktop.settle()
+    preview = desktop.screenshot()
+    page.show_map.setChecked(False)
+    drawn, layer = [], desktop.add(class_map)
+    desktop.canvas.mapCanvasRefreshed.connect(lambda: drawn.append(desktop.canvas.layers()))
+    desktop.until(lambda: drawn and layer in drawn[-1])
+    final = desktop.screenshot()
+    desktop.project.removeMapLayer(layer)
+    colours = [int("ff" + each.colour[1:], 16) for each in desktop.session.classes.classes]
+    on_map = np.isin(final, colours) | np.isin(preview, colours)
+    assert on_map.mean() > 0.2
+    return np.mean(preview[on_map] == final[on_map])

@@ -4,28 +4,9 @@ import numpy as np
 import pytest
 from qgis.core import QgsRectangle
 
-from tests.desktop import Desktop
+from tests.desktop import Desktop, agreement
 from tests.farm import GRID, TRUTH, rows, values
 from tests.files import box
-
-
-def agreement(desktop, class_map):
-    """The share of a map's screen pixels that the preview shows alike, as QGIS draws both."""
-    page = desktop.page
-    page.opacity.setValue(100)
-    page.show_map.setChecked(True)
-    desktop.settle()
-    preview = desktop.screenshot()
-    page.show_map.setChecked(False)
-    drawn, layer = [], desktop.add(class_map)
-    desktop.canvas.mapCanvasRefreshed.connect(lambda: drawn.append(desktop.canvas.layers()))
-    desktop.until(lambda: drawn and layer in drawn[-1])
-    final = desktop.screenshot()
-    desktop.project.removeMapLayer(layer)
-    colours = [int("ff" + each.colour[1:], 16) for each in desktop.session.classes.classes]
-    on_map = np.isin(final, colours) | np.isin(preview, colours)
-    assert on_map.mean() > 0.2
-    return np.mean(preview[on_map] == final[on_map])
 
 
 def test_it_is_classifys_map_in_any_crs_after_pans_zooms_and_turns(farm):
