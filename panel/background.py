@@ -60,7 +60,8 @@ class Lane:
 
         self._jobs += 1
         self._thread = self._thread or ThreadPoolExecutor(1, "neural-landcover")
-        self._thread.submit(work).add_done_callback(lambda done: send(partial(self._end, done)))
+        # Not a callback of the future, which for a quick job would come before its results.
+        self._thread.submit(send, partial(self._end, self._thread.submit(work)))
 
     def replace(self, job: Job, deliver: Callable[[Any], None]) -> None:
         """Do a job in the place of all the others."""

@@ -119,7 +119,7 @@ def _tasks(model: Model, scene: Scene, view: View, workers: Workers) -> list[lis
     """For each task the windows, each as indices into the view. Those near its middle are first."""
     if not len(view.places):
         return []
-    tiling = scene.tiling(model.spec.depth + model.predictor.depth, workers)
+    tiling = scene.tiling(model.spec.load + model.predictor.depth, workers)
     # A strip is decoded whole, so the windows along it share a reader.
     height, width = tiling.block if scene.rasters[0].striped else tiling.window
     rows, cols = view.rows, view.cols

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from qgis import utils
 from qgis.core import QgsProject
-from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, QTimer
 from qgis.PyQt.QtWidgets import QAction, QDockWidget, QPushButton
 
 from tests.desktop import pause, working_threads
@@ -67,8 +67,11 @@ def work():
     until(lambda: page.session.fitting.busy)
     utils.unloadPlugin("neural_landcover")
     found["threads"] = working_threads()
-    until(lambda: not window.findChild(QDockWidget, "NeuralLandCoverLabelling"))
-    until(lambda: not window.findChild(QAction, "NeuralLandCoverLabel"))
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    names = (each.objectName() for each in window.findChildren((QDockWidget, QAction)))
+    found["left"] = [name for name in names if name.startswith("NeuralLandCover")]
+    iface.mapCanvas().zoomOut()
+    pause(200)
     found["merged"] = [each["class"] for each in labels.getFeatures()].count("forest")
 
 

@@ -2,7 +2,11 @@
 
 import json
 import os
+import shutil
 import subprocess
+
+import pytest
+from qgis.core import Qgis
 
 from tests.farm import NAMES, TRUTH
 from tests.files import read_raster
@@ -21,26 +25,32 @@ news-feed\\items\\httpsfeedqgisorg\\disabled=true
 
 
 def test_from_the_menu_to_a_saved_map_and_points_and_out_again(farm):
+    screen = []
+    if Qgis.QGIS_VERSION_INT < 34400:  # whose desktop crashes as it starts off screen
+        if not shutil.which("xvfb-run"):
+            pytest.skip("this QGIS's desktop needs xvfb-run")
+        screen = ["xvfb-run", "-a", "env", "QT_QPA_PLATFORM=xcb"]
     settings = farm.folder / "profiles/default/QGIS/QGIS3.ini"
     settings.parent.mkdir(parents=True)
     settings.write_text(SETTINGS)
     given = {
         "QGIS_CUSTOM_CONFIG_PATH": farm.folder,
+        "DISPLAY": os.environ.get("DISPLAY", "none"),  # it asks for one even off screen
         "IMAGE": farm.image,
         "LABELS": farm.labels,
         "PYTHONPATH": f"{os.environ['PYTHONPATH']}{os.pathsep}{REPOSITORY}",
     }
     script = REPOSITORY / "tests/panel/in_the_desktop.py"
     subprocess.run(
-        ["qgis", "--nologo", "--noversioncheck", "--code", script],
+        [*screen, "qgis", "--nologo", "--noversioncheck", "--code", script],
         env=os.environ | given,
         cwd=farm.folder,
         timeout=120,
         check=True,
     )
     found = json.loads((farm.folder / "found.json").read_text())
-    assert not found.pop("errors")
-    assert found == {"preview_hidden": True, "classes": list(NAMES), "threads": [], "merged": 8}
+    assert found.pop("errors") == found.pop("threads") == found.pop("left") == []
+    assert found == {"preview_hidden": True, "classes": list(NAMES), "merged": 8}
     assert (read_raster(farm.folder / "farm_map.tif") == TRUTH + 1).mean() > 0.95
     assert (farm.folder / "farm_report.html").exists()
 
