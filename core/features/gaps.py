@@ -34,7 +34,7 @@ class Gaps:
     factors: Array
     noise: Array
     axes: Array
-    caution: float = 1.0
+    caution: float = 0.75
 
     layout: ClassVar[Layout] = {
         **dict.fromkeys(("mean", "noise"), ("bands",)),

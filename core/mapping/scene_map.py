@@ -10,10 +10,10 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import UserError
-from ..features import survey, with_context
+from ..features import Context, survey, with_context
 from ..files import PathLike, RasterContent, RasterWriter, Staging, confidence_style
 from ..labels import Legend
-from ..model import NOTABLE, Familiarity, Model, Priors
+from ..model import NOTABLE, Familiarity, Model, Priors, Smoothing
 from ..progress import SILENT, Progress
 from ..scene import Scene, read_survey
 from ..tiling import Workers
@@ -175,8 +175,9 @@ def _with_smoothing(
     model: Model, scene: Scene, strength: float | None, workers: Workers, progress: Progress
 ) -> Model:
     spec, smoothing = model.spec, model.predictor.smoothing
-    if smoothing and strength is not None:
-        smoothing = replace(smoothing, strength=float(strength))
     if smoothing and not spec.context:  # a model of format 1 does not know what an edge is
         spec = with_context(spec, scene, np.empty((2, 0), int), workers, progress)
+        smoothing = Smoothing.usual(Context.side_for(scene))
+    if smoothing and strength is not None:
+        smoothing = replace(smoothing, strength=float(strength))
     return replace(model, spec=spec, predictor=replace(model.predictor, smoothing=smoothing))

@@ -82,7 +82,11 @@ class Predictor:
             certainty = None if certainty is None else certainty[:: cells.side, :: cells.side]
             context = softmax(self._scores(self.context_classifier, features, 1, certainty))
             context = context.reshape(-1, *cells.counts.shape)
-        return self.smoothing.apply(own, context, patch.valid, cells, place)
+        joined = self.smoothing.apply(own, context, self.priors, patch.valid, cells, place)
+        if patch.certainty is not None:  # neighbours under the same cloud know no more
+            joined *= patch.certainty[place]
+            joined += (1 - patch.certainty[place]) / len(joined)
+        return joined
 
     def log_odds(self, support: Array) -> Array:
         """The support as log-probabilities up to a constant, before their final calibration."""

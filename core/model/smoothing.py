@@ -41,10 +41,10 @@ class Smoothing:
     most_say: float = 0.92
     purity_floor: float = 0.02
     salience_floor: float = 0.05
-    clutter: float = 1.5
+    clutter: float = 1.3
     local_side: int = 9
-    full_dissent: float = 0.28
-    tolerance: float = 0.19
+    full_dissent: float = 0.8
+    tolerance: float = 0.1
     path_reach: int = 2
 
     def __post_init__(self) -> None:
@@ -55,19 +55,34 @@ class Smoothing:
         sizes = self.local_side in range(3, 33, 2) and 0 < self.path_reach <= LONGEST_REACH
         require(sound and sizes, "its smoothing is out of range")
 
+    @classmethod
+    def usual(cls, cell_side: int, strength: float = 1.0) -> Smoothing:
+        """The smoothing for cells of this side.
+
+        Larger cells mean aerial imagery, where a line of single pixels is a kerb or a twig.
+        """
+        return cls(strength) if cell_side == 2 else cls(strength, tolerance=1.0, path_reach=4)
+
     def margin(self, context: Context) -> int:
         """How many pixels it looks beyond a cell."""
         cells = max(sum(context.strides), self.local_side // 2) + self._border(context.side)
         return cells * context.side
 
     def apply(
-        self, own: Array, context: Array | None, valid: Array, cells: Cells, place: Slices
+        self,
+        own: Array,
+        context: Array | None,
+        priors: Array,
+        valid: Array,
+        cells: Cells,
+        place: Slices,
     ) -> Array:
         """The probabilities, (classes, rows, cols), at a `place` that is `margin` from the edge.
 
-        `own` has the posteriors of all the pixels, and `context` any of the cells.
+        `own` has the pixels' posteriors, which it overwrites, and `context` any of the cells.
         """
         local, around, say = self._cell_posteriors(own, context, valid, cells)
+        _without_priors(own, priors, cells.salience)
         side, border = cells.side, self._border(cells.side)
         coarse = tuple(
             slice(at.start // side - border, -(-at.stop // side) + border) for at in place
@@ -149,6 +164,20 @@ class Smoothing:
         np.square(claim, out=claim)
         claim += 1
         return np.divide(np.float32(say), claim, out=claim)
+
+
+def _without_priors(posteriors: Array, priors: Array, salience: Array) -> None:
+    """Move each pixel's posteriors, in place, as far towards equal priors as it is salient.
+
+    Priors go by area, so they would erase every road and stream: those are rare but plain to see.
+    """
+    weights = (priors.min() / priors).astype(np.float32)
+    gain = salience / np.einsum("i,ijk->jk", weights, posteriors)
+    kept, factor = 1 - salience, np.empty_like(salience)
+    for layer, weight in zip(posteriors, weights):
+        np.multiply(gain, weight, out=factor)
+        factor += kept
+        layer *= factor
 
 
 def _best_paths(votes: Array, width: int, reach: int) -> Array:

@@ -21,10 +21,10 @@ def fit_predictor(
     data, cells = study.samples.training_set(chosen), study.samples.context_set(chosen, rng)
     shares = data.shares(method.flattens)
     classifier, history = method.fit(data, rng, progress.part(0, 0.5 if cells else 1))
-    if not cells:
+    if not (cells and (context := study.samples.spec.context)):
         return Predictor(classifier, None, None, shares, shares), history
     for_context, history = method.fit(cells, rng, progress.part(0.5, 1))
-    smoothing = Smoothing(float(study.settings.smoothing))
+    smoothing = Smoothing.usual(context.side, float(study.settings.smoothing))
     return Predictor(classifier, for_context, smoothing, shares, shares), history
 
 
