@@ -9,6 +9,7 @@ from ..core.training import LabelCheck, check_labels
 from .shared import layers, method_settings, parameters
 from .shared.base import Algorithm
 from .shared.fields import make_fields
+from .shared.open_layers import keep_active
 from .shared.outputs import Outputs, staged
 from .shared.parameter_types import Parameter, layer_output, report_output
 from .shared.provenance import provenance_of
@@ -50,6 +51,7 @@ class CheckTraining(Algorithm):
             _write_verdicts(outputs, check)
             provenance = provenance_of(run, method_settings.other_settings(study.settings.method))
             outputs.write_text("REPORT", label_report(check, provenance))
+        keep_active(run.context, run.outputs["OUTPUT"], run.plain("TRAINING"))
         return {}
 
 

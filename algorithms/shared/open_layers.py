@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
+from qgis import utils
 from qgis.core import (
     QgsDataProvider,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingUtils,
     QgsProject,
     QgsRasterLayer,
     QgsRenderContext,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...core.files import Place, keeping_metadata, reached_from
@@ -49,6 +53,14 @@ def style_on_loading(context: QgsProcessingContext, output: str, style: str) -> 
         context.layerToLoadOnCompletionDetails(output).setPostProcessor(_Styler(style))
 
 
+def keep_active(context: QgsProcessingContext, output: str, source: object) -> None:
+    """Make an input the active layer once its styled copy has loaded, since dialogs offer that."""
+    if context.willLoadLayerOnCompletion(output):
+        styler = context.layerToLoadOnCompletionDetails(output).postProcessor()
+        if isinstance(styler, _Styler):
+            styler.original = source
+
+
 class _Styler(QgsProcessingLayerPostProcessorInterface):
     """A post-processor that styles an output, which the desktop loads without its style file."""
 
@@ -58,12 +70,20 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
     def __init__(self, style: str) -> None:
         super().__init__()
         self.style = style
+        self.original: object = None
         self.waiting.add(self)
 
-    def postProcessLayer(self, layer: QgsMapLayer, context: object, feedback: object) -> None:
+    def postProcessLayer(
+        self, layer: QgsMapLayer, context: QgsProcessingContext, _: object
+    ) -> None:
         _apply(self.style, layer)
         layer.triggerRepaint()
         self.waiting.discard(self)
+        if (original := self.original) is not None and utils.iface:
+            if isinstance(original, str):
+                original = QgsProcessingUtils.mapLayerFromString(original, context, False)
+            # Later, since Processing may yet make the last of its results active.
+            QTimer.singleShot(0, partial(utils.iface.layerTreeView().setCurrentLayer, original))
 
 
 def _layers(project: QgsProject | None) -> list[QgsMapLayer]:

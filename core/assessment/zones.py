@@ -27,7 +27,8 @@ NOTABLE_SHARE = 0.02
 class ZoneAreas:
     """One zone's areas. `hectares` is (classes, 4), as in Estimates.
 
-    Where `caveat` says why there is no estimate, it has the pixel counts and NaN.
+    Where `caveat` says why there is no estimate, it has the pixel counts and NaN. `unmapped` is
+    the share of the zone that has no class, where that is notable.
     """
 
     name: str
@@ -35,6 +36,7 @@ class ZoneAreas:
     mapped_hectares: Array
     hectares: Array
     caveat: str
+    unmapped: float
     wkbs: list[bytes]
 
 
@@ -49,6 +51,7 @@ class Zones:
     wkbs: list[list[bytes]]
     hectares: Array
     members: list[Array]
+    unmapped: list[float]
     notes: list[str]
 
     @classmethod
@@ -94,23 +97,21 @@ class Zones:
         wkbs: list[list[bytes]] = [[] for _ in index]
         for zone, wkb in zip(shapes.classes, shapes.wkbs):
             wkbs[zone] += [wkb] if wkb else []
-        partial = [
-            name
-            for name, own, size in zip(index, wkbs, pixels)
-            if own and _is_partly_mapped(own, size, grid)
-        ]
+        unmapped = [_unmapped_share(own, size, grid) for own, size in zip(wkbs, pixels)]
+        partial = [name for name, share in zip(index, unmapped) if share]
         note = (
             f"Part of {quoted(partial)} in '{layer.title}' is off the map or has no class, so the "
             "classes there add up to less than the zone."
         )
-        return cls(list(index), wkbs, hectares, members, shapes.notes + [note] * bool(partial))
+        notes = shapes.notes + [note] * bool(partial)
+        return cls(list(index), wkbs, hectares, members, unmapped, notes)
 
     def areas(
         self, map_classes: Array, classes: int, points: WeightedPoints | None
     ) -> list[ZoneAreas]:
         """Each zone's areas of so many `classes`. `map_classes` places the map's among them."""
         found = []
-        for name, wkbs, own, members in zip(self.names, self.wkbs, self.hectares, self.members):
+        for at, (name, own, members) in enumerate(zip(self.names, self.hectares, self.members)):
             mapped = np.bincount(map_classes[own > 0], own[own > 0], classes).astype(float)
             hectares, count = np.outer(mapped, [1, np.nan, np.nan, np.nan]), 0
             if not mapped.any():
@@ -124,7 +125,9 @@ class Zones:
                 )
             else:
                 hectares, caveat = _estimated(points, members, mapped), ""
-            found.append(ZoneAreas(name, count, mapped, hectares, caveat, wkbs))
+            found.append(
+                ZoneAreas(name, count, mapped, hectares, caveat, self.unmapped[at], self.wkbs[at])
+            )
         return found
 
 
@@ -157,8 +160,8 @@ def _within(window: Window, rows: Array, cols: Array) -> Array:
     )
 
 
-def _is_partly_mapped(wkbs: list[bytes], pixels: float, grid: Grid) -> bool:
-    """Whether more of a zone lacks a class than its outline's rounding to pixels explains."""
+def _unmapped_share(wkbs: list[bytes], pixels: float, grid: Grid) -> float:
+    """The share of a zone that lacks a class, or 0 if rounding to pixels could explain it."""
     area = sum(ogr.CreateGeometryFromWkb(wkb).GetArea() for wkb in wkbs)
     size = area / abs(np.linalg.det(np.reshape(grid.transform, (2, 3))[:, 1:]))
-    return size - pixels > NOTABLE_SHARE * size + 2 * np.sqrt(size)
+    return 1 - pixels / size if size - pixels > NOTABLE_SHARE * size + 2 * np.sqrt(size) else 0

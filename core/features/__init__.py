@@ -7,4 +7,5 @@ from .gaps import Gaps
 from .patch import Patch
 from .sampling import features_at, survey, with_context
 from .spec import FeatureSpec
+from .squares import box_sum
 from .texture import Texture

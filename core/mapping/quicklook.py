@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +11,10 @@ from ..arrays import Array
 from ..grid import Window
 from ..labels import Legend, rgb
 from ..model import Model
-from ..scene import TRUE_COLOUR, Scene
+from ..scene import TRUE_COLOUR, Band, Raster, Scene
 
 LONGEST_SIDE = 700
+COLOUR_NAMES = ("red", "green", "blue")
 
 
 @dataclass(frozen=True)
@@ -46,13 +48,20 @@ class Quicklook:
         step = -(-max(extent.shape) // LONGEST_SIDE)
         window = extent.thinned(step)[0]
         window = Window(window.row, window.col, max(window.height, 1), max(window.width, 1))
-        bands = [band for layer in scene.layers for band in layer.raster.bands]
-        shown = _shown([band.colour for band in bands[: scene.spectral_bands]])
-        names = ", ".join(bands[at].name or str(bands[at].number) for at in dict.fromkeys(shown))
+        owned = [(layer.raster, band) for layer in scene.layers for band in layer.raster.bands]
+        own = len(scene.layers[0].raster.bands)
+        shown = _shown([band for _, band in owned[: own if own >= 3 else scene.spectral_bands]])
         image = np.full((3, *window.shape), np.nan, np.float32)
         canvas = Thumbnail(window, image, np.full(window.shape, len(model.legend), np.uint8))
         signs, south_up = np.sign(model.spec.scaling.gain[shown]), scene.grid.transform[5] > 0
-        return cls(step, shown, f"{scene.title}, bands {names}", signs, south_up, canvas)
+        return cls(
+            step,
+            shown,
+            _caption([owned[at] for at in dict.fromkeys(shown)]),
+            signs,
+            south_up,
+            canvas,
+        )
 
     def paste(self, thumbnail: Thumbnail) -> None:
         """Put a window's thumbnail in its place."""
@@ -80,11 +89,24 @@ class Quicklook:
         return np.ascontiguousarray(picture[:, ::-1] if self.south_up else picture)
 
 
-def _shown(colours: list[int]) -> list[int]:
-    """True colour where the bands are so tagged, else a guess at infrared, red and green."""
-    count = len(colours)
-    if all(colour in colours for colour in TRUE_COLOUR):
-        return [colours.index(colour) for colour in TRUE_COLOUR]
+def _caption(shown: list[tuple[Raster, Band]]) -> str:
+    if len({raster.title for raster, _ in shown}) > 1:
+        return "; ".join(
+            raster.band_title(band) if len(raster.bands) > 1 else raster.title
+            for raster, band in shown
+        )
+    return f"{shown[0][0].title}, bands {', '.join(b.name or str(b.number) for _, b in shown)}"
+
+
+def _shown(bands: list[Band]) -> list[int]:
+    """True colour by the bands' tags or names, or else a guess at infrared, red and green."""
+    count, tags = len(bands), [band.colour for band in bands]
+    if all(colour in tags for colour in TRUE_COLOUR):
+        return [tags.index(colour) for colour in TRUE_COLOUR]
+    # As in "red 2019-12-01", but not "red edge".
+    names = [re.sub(r"[\s\d-]+$", "", band.name.lower()) for band in bands]
+    if all(colour in names for colour in COLOUR_NAMES):
+        return [names.index(colour) for colour in COLOUR_NAMES]
     if count >= 10:
         shares = (0.6, 0.26, 0.17) if count < 20 else (0.25, 0.14, 0.08)
         return [int(count * share) for share in shares]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from ..arrays import Array
@@ -52,18 +54,19 @@ def assessment_report(
     )
     scope = "Accuracy of the whole map" if assessment.is_random else "Accuracy on the reference"
     sample = "Reference points" if assessment.estimates else "Reference pixels"
+    total = assessment.mapped_hectares.sum()
     content = [
         tag("p", assessment_result(assessment), class_="lead"),
         tag("p", assessment.design),
         figures(
             *([(f"{hectares(change.total[0])} ha", "Estimated change")] if change else []),
             (percent(confusion.overall), scope),
-            (f"{hectares(assessment.mapped_hectares.sum())} ha", "Mapped in all"),
+            (f"{hectares(total)} ha", "Mapped in all"),
             (f"{counts.scored:,}", sample),
         ),
         next_steps([*confusions(counts.legend, confusion), closing], assessment.notes),
         section("The map", map_figure(assessment.picture, assessment.zones)),
-        _balance(change) if change and change.balance else Markup(),
+        _balance(change, total) if change and change.balance else Markup(),
         _areas(assessment),
         _zones(counts.legend, assessment.zones) if assessment.zones else Markup(),
         _accuracies(assessment),
@@ -94,24 +97,24 @@ def _areas(assessment: Assessment) -> Markup:
 
 def _area_table(legend: Legend, mapped: Array, areas: Array) -> Markup:
     values, _, lows, highs = areas.T
-    shares = map(percent, values / values.sum())
+    shares, shown = map(percent, values / values.sum()), partial(hectares, total=mapped.sum())
     if np.isnan(lows).all():
-        counts: Columns = {
-            "Mapped area (ha), a pixel count": map(hectares, mapped),
-            "Share": shares,
-        }
-        return class_table(legend, counts, [hectares(mapped.sum())])
+        counts: Columns = {"Mapped area (ha), a pixel count": map(shown, mapped), "Share": shares}
+        return class_table(legend, counts, [shown(mapped.sum())])
     columns: Columns = {
-        "Mapped area (ha)": map(hectares, mapped),
-        "Estimated area (ha)": map(hectares, values),
-        "95% interval (ha)": map(hectares, lows, highs),
+        "Mapped area (ha)": map(shown, mapped),
+        "Estimated area (ha)": map(shown, values),
+        "95% interval (ha)": map(shown, lows, highs),
         "Share": shares,
     }
-    return class_table(legend, columns, [hectares(mapped.sum()), hectares(values.sum())])
+    return class_table(legend, columns, [shown(mapped.sum()), shown(values.sum())])
 
 
-def _balance(change: ChangeAreas) -> Markup:
-    rows = [(name, *map(with_interval, areas)) for name, areas in change.balance.items()]
+def _balance(change: ChangeAreas, total: float) -> Markup:
+    rows = [
+        (name, *(with_interval(area, total) for area in areas))
+        for name, areas in change.balance.items()
+    ]
     listing = table(("Class", "Gain (ha)", "Loss (ha)", "Net (ha)"), rows)
     return section("Gain and loss", listing, caption("Estimates, with their 95% intervals."))
 
@@ -119,8 +122,10 @@ def _balance(change: ChangeAreas) -> Markup:
 def _zones(legend: Legend, zones: list[ZoneAreas]) -> Markup:
     parts = []
     for zone in zones[:MOST_ZONE_TABLES]:
-        content = [tag("h3", zone.name)]
-        content.append(caption(zone.caveat or f"From {counted(zone.points, 'point')}."))
+        basis = zone.caveat or f"From {counted(zone.points, 'point')}."
+        if zone.unmapped and zone.mapped_hectares.any():
+            basis += f" {zone.unmapped:.0%} of the zone is off the map or has no class."
+        content = [tag("h3", zone.name), caption(basis)]
         if len(found := np.flatnonzero(zone.mapped_hectares + zone.hectares[:, 0])):
             areas = (zone.mapped_hectares[found], zone.hectares[found])
             content.append(_area_table(legend.subset(found), *areas))

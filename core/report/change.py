@@ -1,5 +1,7 @@
 """The report of the change between two maps."""
 
+from functools import partial
+
 import numpy as np
 
 from ..maps import Change
@@ -46,8 +48,9 @@ def change_report(change: Change, provenance: Provenance = Provenance(), title: 
     """The HTML page of a change."""
     changed, total = change.changed_hectares, change.hectares.sum()
     headings = ("Before (ha)", "After (ha)", "Gain (ha)", "Loss (ha)", "Net (ha)")
-    balance: Columns = {name: map(hectares, row) for name, row in zip(headings, change.balance)}
-    totals = list(map(hectares, (total, total, changed, changed)))
+    in_table = partial(hectares, total=total)
+    balance: Columns = {name: map(in_table, row) for name, row in zip(headings, change.balance)}
+    totals = list(map(in_table, (total, total, changed, changed)))
     dates = f"Before is '{change.titles[0]}', and after is '{change.titles[1]}'."
     if change.min_hectares:
         dates += f" Patches of change under {change.min_hectares:g} ha count as unchanged."
@@ -71,23 +74,33 @@ def change_report(change: Change, provenance: Provenance = Provenance(), title: 
 def _largest(change: Change) -> Markup:
     moved, shown = change.hectares * (1 - np.eye(len(change.legend))), change.picture.legend
     order = np.argsort(-moved, axis=None, kind="stable")[: np.count_nonzero(moved)]
+    total = change.hectares.sum()
     rows = [
         (
             class_label(shown, shown.codes.index(change.codes.flat[cell])),
-            hectares(moved.flat[cell]),
+            hectares(moved.flat[cell], total=total),
             percent(moved.flat[cell] / moved.sum()),
         )
         for cell in order[:MOST_TRANSITIONS]
     ]
     if len(rest := order[MOST_TRANSITIONS:]):
         area = moved.flat[rest].sum()
-        rows.append((join([f"{len(rest):,} more"]), hectares(area), percent(area / moved.sum())))
+        rows.append(
+            (
+                join([f"{len(rest):,} more"]),
+                hectares(area, total=total),
+                percent(area / moved.sum()),
+            )
+        )
     return section("Largest changes", table(("Change", "Area (ha)", "Share of all change"), rows))
 
 
 def _matrix(change: Change) -> Markup:
     moved = change.hectares * (1 - np.eye(len(change.legend)))
-    texts = [[hectares(area) if area else "0" for area in row] for row in change.hectares]
+    total = change.hectares.sum()
+    texts = [
+        [hectares(area, total=total) if area else "0" for area in row] for row in change.hectares
+    ]
     shades = np.sqrt(moved / (moved.max() or 1))
     matrix = charts.heat_map(change.legend, texts, shades * 0, shades, ("From", "To"))
     return section("From and to", matrix, caption("Hectares. Larger changes are darker."))

@@ -56,7 +56,8 @@ def _crs(grid: Grid) -> str:
         return "The map has no CRS, so its units are taken for metres."
     reference = grid.reference
     authority, code = reference.GetAuthorityName(None), reference.GetAuthorityCode(None)
-    return f"CRS: {reference.GetName()}{f' ({authority}:{code})' if code else ''}."
+    detail = f"{authority}:{code}" if code else reference.GetAttrValue("PROJECTION") or "no code"
+    return f"CRS: {reference.GetName()} ({detail.replace('_', ' ')})."
 
 
 def _scale_bar(metres_per_unit: float, top: float) -> list[Markup]:

@@ -97,16 +97,20 @@ def decimal(value: float, places: int = 2) -> str:
     return "–" if math.isnan(value) else f"{value:,.{places}f}".replace("-", "−")
 
 
-def hectares(*area: float) -> str:
-    """An area, or the two ends of a range. What is not nothing never shows as 0."""
+def hectares(*area: float, total: float = 0) -> str:
+    """An area, or the two ends of a range. What is not nothing never shows as 0.
+
+    The areas in a table give their `total`, so that they get the same decimals.
+    """
     most = max(map(abs, area))
-    places = 0 if most >= 1000 else 1 if most >= 10 else 2
-    if 0 < most < 0.1:
+    size = total or 10 * most
+    places = 0 if size >= 10_000 else 1 if size >= 1000 else 2
+    if 0 < most < max(10.0**-places, 0.1):
         places = 1 - math.floor(math.log10(most))
     return " to ".join(decimal(each, places) for each in area)
 
 
-def with_interval(area: Sequence[float] | Array) -> str:
+def with_interval(area: Array, total: float) -> str:
     """An estimate of hectares, with its interval in brackets."""
-    value, low, high = hectares(area[0], area[2], area[3]).split(" to ")
+    value, low, high = hectares(area[0], area[2], area[3], total=total).split(" to ")
     return f"{value} ({low} to {high})"

@@ -1,5 +1,8 @@
 """`reference_points` and `assess`."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from osgeo import gdal, ogr
@@ -8,7 +11,7 @@ from qgis.PyQt.QtGui import QColor
 
 from neural_landcover.core.grid import Grid
 from tests.farm import GRID, NAMES, TRUTH
-from tests.files import box, point, read_vector, utm_grid, wkt_of
+from tests.files import box, point, read_vector, utm_grid, wkt_of, write_vector
 from tests.qgis_session import run
 
 
@@ -193,3 +196,26 @@ def test_a_map_of_the_world_has_the_earths_area(farm):
     grid = Grid(720, 360, (-180, 0.5, 0, 90, 0, -0.5), wkt_of(4326))
     sample = draw(farm, farm.raster(np.ones((360, 720), np.uint8), grid), grid, SAMPLE_SIZE=5000)
     assert sum(row["weight"] for _, row in sample) == pytest.approx(5.10066e10, rel=0.02)
+
+
+def test_the_printed_report_is_for_a_client(farm):
+    class_map = farm.raster((TRUTH + 1).astype(np.uint8))
+    points = farm.vector(labelled_truly(draw(farm, class_map)))
+    report = run("assess", INPUT=class_map, REFERENCE=points, TITLE="Moor & <Fen>")["REPORT"]
+    page = Path(report).read_text("utf-8")
+    printed = re.sub(r'<div class="screen">.*?</section></div>', "", page, flags=re.S)
+    for_client = ("<h1>Moor &amp; &lt;Fen&gt;<", "EPSG:32633", "<td>Total</td><td>54.00<", "<image")
+    assert all(each in printed for each in for_client) and ".screen { display: none" in page
+    assert all(each in page and each not in printed for each in ("Publish", str(farm.folder)))
+
+
+def test_a_note_names_the_stratum_and_the_id_that_the_table_shows(farm, clean):
+    places = [(5, 5), (9, 5), (5, 45), (9, 45), (5, 75)]
+    rows = [
+        (point(GRID, *at), {"id": 100 + n, "class": NAMES[TRUTH[at]]})
+        for n, at in enumerate(places)
+    ]
+    points = write_vector(farm.path(".shp"), rows, GRID.crs)
+    assert (
+        "1 stratum, 'water': 1 feature (id 104)" in areas(farm, clean["OUTPUT"], points)[0]["log"]
+    )

@@ -11,8 +11,10 @@ from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 from neural_landcover.core.grid import Grid
 from tests.algorithms.test_assess import draw
 from tests.class_maps import degree_grid, degree_hectares, named_map, noisy, patch_areas, patchy
+from tests.farm import NAMES as FARM_NAMES
+from tests.farm import TRUTH, values
 from tests.files import point, read_names, read_raster, read_vector, utm_grid
-from tests.qgis_session import run
+from tests.qgis_session import REPOSITORY, run, run_command
 
 NAMES = ("crop", "forest", "town", "water", "bare", "grass")
 BEFORE = patchy((90, 120), 6).astype(int)
@@ -176,3 +178,25 @@ def test_the_form_offers_the_classes_and_hides_the_design(farm, imperfect, field
     for name in fields:
         offered = [pair for entry in widgets[name].config()["map"] for pair in entry.items()]
         assert widgets[name].type() == "ValueMap" and set(offered) == set(zip(NAMES, NAMES))
+
+
+def test_the_example_model_goes_from_two_dates_to_published_change(farm):
+    cleared, later = np.s_[20:36, 30:55], values(seed=1)
+    later[(slice(None), *cleared)], truth = values()[:, 20:36, :25], TRUTH.copy()
+    truth[cleared] = 0
+    model = REPOSITORY / "examples/two_dates_to_change.model3"
+    job = {"image_before": farm.image, "image_after": farm.raster(later), "class_field": "class"}
+    job |= {"training_before": farm.labels, "training_after": farm.labels}
+    ends = {"change:map": ".tif", "change:table": ".csv", "sample:points": ".gpkg"}
+    ends |= {"assess:areas": ".gpkg", "assess:report": ".html"}
+    paths = {name: farm.path(end) for name, end in ends.items()}
+    run_command(model, **job, **paths)
+    assert not paths["assess:areas"].exists()
+
+    rows = []
+    for wkt, row in read_vector(paths["sample:points"]):
+        at = tuple(map(int, GRID.to_pixels(*map(float, wkt[7:-1].split()))))[::-1]
+        rows.append((wkt, row | {"before": FARM_NAMES[TRUTH[at]], "after": FARM_NAMES[truth[at]]}))
+    run_command(model, **job, **paths, reference=farm.vector(rows))
+    areas = {row["name"]: row for _, row in read_vector(paths["assess:areas"])}["forest → crop"]
+    assert 3 < areas["low_ha"] < 4 < areas["high_ha"] < 5.5

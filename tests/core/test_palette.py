@@ -1,3 +1,5 @@
+import colorsys
+
 import numpy as np
 import pytest
 
@@ -25,3 +27,19 @@ def test_colours_stay_apart_in_cielab_for_colour_blind_readers(names, least):
         assert (
             np.linalg.norm(lab[:, None] - lab, axis=2)[np.triu_indices(len(names), 1)].min() > least
         )
+
+
+def hue(colour):
+    """In degrees, or None for a grey."""
+    turns, saturation, _ = colorsys.rgb_to_hsv(*rgb(colour))
+    return turns * 360 if saturation > 0.05 else None
+
+
+def test_only_water_is_blue_and_only_plants_are_green():
+    water, forest = ["Sea", "river"], ["pine forest", "Broadleaf", "mangroves"]
+    others = ["building", "Built_up", "shrubland", "road", "car", "clutter", "non-forest", "7", "x"]
+    names = [*others, *water, *forest]
+    hues = dict(zip(names, map(hue, colours_for(names, [None] * len(names)))))
+    assert all(190 < hues[name] < 245 for name in water)
+    assert all(110 < hues[name] < 175 for name in forest)
+    assert not [name for name in others if hues[name] and 75 < hues[name] < 250]
