@@ -19,10 +19,10 @@ CUSTOMARY = {
     "#2b2b2b": r"shadow|burn|fire",
     "#7fd4f0": r"wetland|marsh|swamp|\bbog|\bfen\b|peat|\bmire|reed|flooded|humedal",
     "#a08a2c": r"shrub|scrub|bush|heath|thicket|maquis|savann|fynbos|matorral",
-    "#d98cb3": r"orchard|vine|olive|fruit|grove",
+    "#d98cb3": r"orchard|\bvine|olive|fruit|\bgrove",
     "#efe6d8": r"\bbare|barren|\bsand|sediment|rock|soil|desert|dune|beach|quarr|\bmin(e|ing)",
-    "#c99a5b": r"clear|deforest|non.?forest|logg|fallow|stubble|dry",
-    WATER: r"water(?!melon)|river|lake|\bsea\b|ocean|pond|stream|reservoir|canal|lagoon"
+    "#c99a5b": r"clear(ed|ing|.?cut)|deforest|non.?(forest|veg)|logg|fallow|stubble",
+    WATER: r"water(?!melon)|rivers?\b|lake|\bsea\b|ocean|pond|stream|reservoir|canal|lagoon"
     r"|\b[aá]gua\b|\beaux?\b|wasser",
     FOREST: r"forest|wood|\btrees?\b|conifer|deciduous|broad.?lea|evergreen|mangrove|\bpines?\b"
     r"|spruce|\boak|bosque|for[eê]t|floresta|wald",
@@ -57,13 +57,13 @@ def colours_for(names: Sequence[str], given: Sequence[str | None]) -> tuple[str,
     for index, kind in enumerate(kinds):
         if not colours[index] and kind not in colours:
             colours[index] = kind
-    levels = range(30, 256, 25)
+    levels = range(30, 240, 25)
     choices = [*FAVOURITES, *map(_hex, itertools.product(levels, repeat=3))]
     hues, saturations, _ = np.array([_hsv(colour) for colour in choices]).T
     is_plain = (hues < TELLING_HUES[0]) | (hues > TELLING_HUES[1]) | (saturations == 0)
     looks = _looks(choices)
     # As a colour-blind reader sees them too.
-    clearance = _distance(looks, WATER).clip(max=0.15) * _distance(looks, FOREST).clip(max=0.15)
+    clearance = np.minimum(_distance(looks, WATER), _distance(looks, FOREST)).clip(max=0.25) ** 2
     appeal = np.where(is_plain, clearance / clearance.max(), 0.05)
     appeal[: len(FAVOURITES)] *= 2.5  # since the farthest colours of all are garish
     nearest = np.full(len(choices), 10.0)
@@ -72,7 +72,7 @@ def colours_for(names: Sequence[str], given: Sequence[str | None]) -> tuple[str,
         if kind := kinds[index]:
             hue, saturation, _ = _hsv(kind)
             is_shade = (abs(hues - hue) < SHADE_SPAN) & (abs(saturations - saturation) < 0.3)
-            suits = np.where(is_shade, 1, appeal / 10)
+            suits = np.where(is_shade, 1, appeal / 100)
         colour = colours[index] = colours[index] or choices[int((nearest * suits).argmax())]
         nearest = np.minimum(nearest, _distance(looks, colour))
     return tuple(map(str, colours))

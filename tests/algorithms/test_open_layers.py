@@ -80,7 +80,7 @@ def test_a_vector_layer_shows_the_new_features_fields_and_style(farm, clean, add
         assert [each["suspect"] for each in layer.getFeatures()] == [0] * 12
         assert layer.renderer().classAttribute() == "suspect"
     run("reference_points", **points)
-    assert all(layer.renderer().type() == "singleSymbol" for layer in layers)
+    assert all('"reference"' in layer.renderer().classAttribute() for layer in layers)
 
 
 def test_a_script_that_keeps_its_context_reads_the_new_file(farm):

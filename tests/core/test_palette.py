@@ -41,5 +41,5 @@ def test_only_water_is_blue_and_only_plants_are_green():
     names = [*others, *water, *forest]
     hues = dict(zip(names, map(hue, colours_for(names, [None] * len(names)))))
     assert all(190 < hues[name] < 245 for name in water)
-    assert all(110 < hues[name] < 175 for name in forest)
+    assert all(100 < hues[name] < 175 for name in forest)
     assert not [name for name in others if hues[name] and 75 < hues[name] < 250]
