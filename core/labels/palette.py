@@ -34,8 +34,8 @@ CUSTOMARY = {
 }
 FAVOURITES = ("#c2410c", "#f5d547", "#efe6d8", "#d98cb3", "#808080", "#c99a5b", "#7b3294")
 # The hues, in turns, that readers take for vegetation or water.
-TELLING_HUES = (0.2, 0.7)
-SHADE_SPAN = 0.07
+TELLING_HUES = (0.2, 0.76)
+SHADE_HUES = (-0.1, 0.03)
 LOUD = ("#e6002e", "#0057e7", "#ff9500", "#9c00c8", "#00a651", "#111111", "#00c2d1", "#ff5fc8")
 # Linear RGB as seen with normal vision, protanopia and deuteranopia (Viénot et al., 1999).
 VISIONS = np.array(
@@ -71,7 +71,8 @@ def colours_for(names: Sequence[str], given: Sequence[str | None]) -> tuple[str,
         suits = appeal
         if kind := kinds[index]:
             hue, saturation, _ = _hsv(kind)
-            is_shade = (abs(hues - hue) < SHADE_SPAN) & (abs(saturations - saturation) < 0.3)
+            is_shade = (SHADE_HUES[0] < hues - hue) & (hues - hue < SHADE_HUES[1])
+            is_shade &= abs(saturations - saturation) < 0.3
             suits = np.where(is_shade, 1, appeal / 100)
         colour = colours[index] = colours[index] or choices[int((nearest * suits).argmax())]
         nearest = np.minimum(nearest, _distance(looks, colour))
