@@ -35,6 +35,7 @@ CUSTOMARY = {
 FAVOURITES = ("#c2410c", "#f5d547", "#efe6d8", "#d98cb3", "#808080", "#c99a5b", "#7b3294")
 # The hues, in turns, that readers take for vegetation or water.
 TELLING_HUES = (0.2, 0.76)
+MOST_PLAIN = 16
 SHADE_HUES = (-0.1, 0.03)
 LOUD = ("#e6002e", "#0057e7", "#ff9500", "#9c00c8", "#00a651", "#111111", "#00c2d1", "#ff5fc8")
 # Linear RGB as seen with normal vision, protanopia and deuteranopia (Viénot et al., 1999).
@@ -64,7 +65,8 @@ def colours_for(names: Sequence[str], given: Sequence[str | None]) -> tuple[str,
     looks = _looks(choices)
     # As a colour-blind reader sees them too.
     clearance = np.minimum(_distance(looks, WATER), _distance(looks, FOREST)).clip(max=0.25) ** 2
-    appeal = np.where(is_plain, clearance / clearance.max(), 0.05)
+    appeal = np.where(is_plain, clearance / clearance.max(), 0)
+    appeal = appeal.clip(0.01 if len(names) <= MOST_PLAIN else 0.6)
     appeal[: len(FAVOURITES)] *= 2.5  # since the farthest colours of all are garish
     nearest = np.full(len(choices), 10.0)
     for index in sorted(range(len(names)), key=lambda at: (not colours[at], not kinds[at])):
