@@ -69,7 +69,9 @@ class Asking:
             guess = tr("The map says {}.").format(session.name_of(question.guess))
             answered = sum(each is not None for each in self._answers)
             detail = [tr("Answered: {}.").format(answered), *[guess] * bool(question.guess)]
-            stepper.say(tr("What is in the yellow square?"), " ".join(detail), bool(self._answers))
+            stepper.say(
+                tr("What is inside the small outline?"), " ".join(detail), bool(self._answers)
+            )
             stepper.go_to(from_wkb(question.place.wkb), self._crs, session.grower.pixel_side)
         else:
             stepper.marker.clear()

@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ..algorithms.shared.layer_legend import LayerLegend, plain_value
 from ..algorithms.shared.parameter_types import tr
-from ..core.assessment import ClassMap
+from ..core.assessment import DATE_FIELDS, ClassMap
 from ..core.errors import UserError
 from ..core.labelling import ClassList, reference_classes
 from ..core.progress import Progress
@@ -22,7 +22,7 @@ from .editing import Editor, save
 from .inputs import FieldChoice, is_class_map, raster_source
 from .messages import Messages
 from .new_files import new_file
-from .reference_steps import QUESTIONS, ReferenceSteps, gaps_in
+from .reference_steps import ReferenceSteps, gaps_in
 from .stepper import Stepper
 from .widgets import (
     Filter,
@@ -64,7 +64,7 @@ class AssessPage(QWidget):
         self.create = tool_button("Create…", "Draw random points", guarded(self._create))
         self.images = {
             name: LayerChoice(Filter.RasterLayer, f"The image to show for the class {name}")
-            for name in QUESTIONS
+            for name in DATE_FIELDS
         }
         self._dates = boxed(form(*((f"Image {name}", own) for name, own in self.images.items())))
         points = row(self.points, self.field, self.create)
@@ -139,8 +139,8 @@ class AssessPage(QWidget):
     def _fields(self) -> list[str]:
         """The fields to fill in: two for a map of change."""
         names = {self.field.itemText(at).lower() for at in range(self.field.count())}
-        if names >= set(QUESTIONS):
-            return list(QUESTIONS)
+        if names >= set(DATE_FIELDS):
+            return list(DATE_FIELDS)
         return [self.field.currentText()] if names else []
 
     def _offer(self, layers: list[Any]) -> None:
@@ -191,7 +191,7 @@ class AssessPage(QWidget):
 
         def read(progress: Progress) -> Iterator[ClassList]:
             legend = None if listed else ClassMap.survey(source, style, workers(), progress).legend
-            yield reference_classes(listed, legend, used, known, numeric)
+            yield reference_classes(listed, legend, style.values(), used, known, numeric)
 
         self.lanes[0].replace(read, self.messages.guarded(self._begin))
         self.refresh()

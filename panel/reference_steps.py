@@ -16,16 +16,14 @@ from qgis.core import (
 
 from ..algorithms.shared.layer_legend import plain_value
 from ..algorithms.shared.parameter_types import tr
+from ..core.assessment import DATE_FIELDS
 from ..core.labelling import ClassList, blind_order
 from ..core.labels import Value, label_text
 from .editing import Editor, require_done, require_room
 from .geometry import reprojected
 from .stepper import Stepper
 
-QUESTIONS = {
-    "before": "What was in the yellow square BEFORE?",
-    "after": "What was in the yellow square AFTER?",
-}
+QUESTIONS = {name: f"What was in the yellow square {name.upper()}?" for name in DATE_FIELDS}
 
 
 def gaps_in(points: QgsVectorLayer, fields: list[str]) -> list[tuple[int, str]]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ..core.labelling import ClassList, RegionGrower, Review, quick_fit, review
-from ..core.labels import Labels, class_key
+from ..core.labelling import ClassList, Review, quick_fit, review
+from ..core.labels import Labels, RegionGrower, class_key
 from ..core.model import Model
 from ..core.scene import Scene
 from ..core.study import Study

@@ -16,7 +16,7 @@ from .widgets import button, column, note, row
 
 # How many of the image's pixels are shown across the canvas's shorter side.
 PIXELS_IN_VIEW = 60
-RING_PIXELS = 4
+RING_PIXELS = 7
 KEYS = "Press its class's key, or type a new name. Space skips."
 
 
@@ -111,9 +111,9 @@ class Stepper(QFrame):
     def go_to(self, place: QgsGeometry, crs: Crs, pixel_side: float) -> None:
         """Outline a polygon and centre on it. After the first, the zoom is the user's to change."""
         # A little larger than the place, so that the line hides none of it.
-        square = QgsGeometry.fromRect(place.boundingBox().buffered(pixel_side / 5))
+        outline = place.buffer(pixel_side / 5, 1)
         ring = place.centroid().buffer(RING_PIXELS * pixel_side, 12)
-        extent = self.marker.show(crs, square, ring)
+        extent = self.marker.show(crs, outline, ring)
         if self._before is None:
             own = self._canvas.mapSettings().destinationCrs()
             self._before = QgsReferencedRectangle(self._canvas.extent(), own)

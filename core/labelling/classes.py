@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from ..assessment import Transitions
 from ..errors import UserError
 from ..labels import MOST_CLASSES, Legend, Value, class_key, clean_name, colours_for, label_text
 
@@ -117,6 +118,7 @@ def _alphabetical(value: Value) -> tuple[float, str]:
 def reference_classes(
     listed: Sequence[tuple[Value, str]],
     legend: Legend | None,
+    looks: Iterable[tuple[str, str]],
     used: Iterable[Value],
     known: ClassList,
     numeric: bool,
@@ -124,13 +126,15 @@ def reference_classes(
     """The classes to label reference points with. Those that are `known` keep their order.
 
     They are a map's `legend`, or else those `listed` in a drop-down, and then any others `used`.
+    `looks` pairs names with the colours that the map gives them.
     """
-    if legend:
+    if legend and (transitions := Transitions.of(legend)):
+        listed = [(name, name) for name in transitions.classes]
+    elif legend:
         listed = list(zip(legend.codes if numeric else legend.names, legend.names))
     order = {class_key(each.name): at for at, each in enumerate(known.classes)}
     listed = sorted(listed, key=lambda pair: order.get(class_key(pair[1]), len(order)))
-    looks = [(each.name, each.colour) for each in known.classes]
-    looks += zip(legend.names, legend.colours) if legend else ()
+    looks = [*((each.name, each.colour) for each in known.classes), *looks]
     by_name = {class_key(name): colour for name, colour in looks}
     colours = [(v, by_name[class_key(name)]) for v, name in listed if class_key(name) in by_name]
     return ClassList.of(used, listed, colours, numeric)

@@ -15,7 +15,7 @@ from ..labels import rgb
 from ..model import Model, confidence
 from ..progress import Progress
 from ..scene import Scene, SceneReader
-from ..tiling import Workers, by_cell
+from ..tiling import Tiling, Workers, by_cell
 
 # Screen pixels between the places that are reprojected. The rest are interpolated.
 LATTICE = 24
@@ -104,8 +104,8 @@ def draw_preview(
             drawn.append((view.places[own], found))
         return drawn
 
-    done = 0
-    for drawn in workers.run(draw, _tasks(model, scene, view, workers), progress):
+    tiling, done = model.tiling(scene, workers), 0
+    for drawn in tiling.workers.run(draw, _tasks(view, tiling, scene.rasters[0].striped), progress):
         for places, found in drawn:
             picture.ravel()[places] = found
             done += len(places)
@@ -115,15 +115,14 @@ def draw_preview(
     yield Preview(view, picture, done / len(view.places) if done else 1.0)
 
 
-def _tasks(model: Model, scene: Scene, view: View, workers: Workers) -> list[list[Array]]:
+def _tasks(view: View, tiling: Tiling, striped: bool) -> list[list[Array]]:
     """For each task the windows, each as indices into the view. Those near its middle are first."""
     if not len(view.places):
         return []
-    tiling = scene.tiling(model.spec.load + model.predictor.depth, workers)
     # A strip is decoded whole, so the windows along it share a reader.
-    height, width = tiling.block if scene.rasters[0].striped else tiling.window
+    height, width = tiling.block if striped else tiling.window
     rows, cols = view.rows, view.cols
-    if not scene.rasters[0].striped:  # from the view's own corner, it takes the fewest windows
+    if not striped:  # from the view's own corner, it takes the fewest windows
         rows, cols = rows - rows.min(), cols - cols.min()
     tasks, middle = by_cell(rows, cols, height, width), (rows.mean(), cols.mean())
     tasks.sort(key=lambda own: np.hypot(rows[own].mean() - middle[0], cols[own].mean() - middle[1]))

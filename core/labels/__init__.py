@@ -4,7 +4,7 @@ from .encoding import UNLABELLED, EncodedLabels, encode_labels, shown_names
 from .layer import LabelRecord, Labels, Value, find_columns
 from .legend import LARGEST_CODE, MOST_CLASSES, Legend, class_key, clean_name, label_text, number_in
 from .matching import PLACEHOLDERS, count_matches, match_labels
-from .outline import outline
 from .palette import colours_for, quiet, rgb, vivid
 from .pixels import LabelledPixels, covered, reference_pixels, training_pixels
+from .region import Region, RegionGrower
 from .shapes import NOTHING, Shapes, burn

@@ -19,6 +19,8 @@ from ..tiling import Workers
 # A scene of up to WHOLE_PIXELS is seen whole. Of a larger one, chips with SAMPLED_PIXELS are.
 WHOLE_PIXELS, WHOLE_SIDE = 2_000_000, 256
 SAMPLED_PIXELS, CHIP_SIDE = 800_000, 128
+# With more bands, those counts are smaller.
+USUAL_BANDS = 16
 DOUBT_POWER = 4
 
 
@@ -62,9 +64,12 @@ class Search:
         """Up to `count` pixels, each the likelier the more doubt there is of it. None if no pixel
         is free.
         """
-        windows, wanted = self._windows()
+        scene, model = self.scene, self.model
+        plain = scene.tiling(4 * len(scene.band_titles), workers)
+        tiling = model.tiling(scene, workers) if model else plain
+        windows, wanted = self._windows(int(np.prod(tiling.window) ** 0.5))
         found, seen = None, 0
-        results = workers.run(lambda each: self._in_window(each, count), windows, progress)
+        results = tiling.workers.run(lambda each: self._in_window(each, count), windows, progress)
         with closing(results):  # type: ignore[type-var]
             for own, free in filter(None, results):
                 both = zip(found, own) if found else zip(own)
@@ -74,21 +79,24 @@ class Search:
                     break
         return found
 
-    def _windows(self) -> tuple[list[Window], float]:
+    def free(self, window: Window) -> Array:
+        """Which pixels of a window may be suggested, if they are valid."""
+        free = _under(self.mask, window) if self.mask else np.ones(window.shape, bool)
+        return free & ~_under(self.taken, window) if self.taken else free
+
+    def _windows(self, largest: int) -> tuple[list[Window], float]:
         """The windows in random order, and how many of their pixels to look at."""
         extent = self.mask.box(np.arange(len(self.mask.wkbs))) if self.mask else None
         extent = extent or self.scene.grid.whole
-        is_small = extent.size * max(len(self.scene.band_titles) / 16, 1) <= WHOLE_PIXELS
-        side = WHOLE_SIDE if is_small else CHIP_SIDE
+        cost = max(len(self.scene.band_titles) / USUAL_BANDS, 1)
+        is_small = extent.size * cost <= WHOLE_PIXELS
+        side = min(WHOLE_SIDE if is_small else CHIP_SIDE, largest)
         windows = list(self.mask.by_cell(side, side)) if self.mask else extent.split(side, side)
         order = np.random.default_rng(self.seed).permutation(len(windows))
-        return [windows[at] for at in order], np.inf if is_small else SAMPLED_PIXELS
+        return [windows[at] for at in order], np.inf if is_small else SAMPLED_PIXELS / cost**0.5
 
     def _in_window(self, window: Window, count: int) -> tuple[Candidates, int] | None:
-        free = _under(self.mask, window) if self.mask else np.ones(window.shape, bool)
-        if self.taken:
-            free &= ~_under(self.taken, window)
-        if not free.any():
+        if not (free := self.free(window)).any():
             return None
         reader = SceneReader(self.scene)
         valid, layers, probabilities, chances = (

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.cluster.vq import vq
 
 from ..arrays import Array, principal_axes
 from ..errors import UserError
+from ..features import Context
 from ..grid import Window
-from ..labels import Labels, Shapes, outline
+from ..labels import Labels, RegionGrower, Shapes
 from ..model import Model
 from ..progress import SILENT, Progress
-from ..scene import Scene
+from ..scene import Scene, SceneReader
 from ..tiling import Workers
 from .candidates import Candidates, Search
 
 MOST_SUGGESTIONS = 1000
 CANDIDATES = 2000
 COMPONENTS = 12
-CLASS_WEIGHT = 1.0
 ROUNDS = 10
+# Doubt is greatest near edges, which a polygon must not cross.
+STRICTNESS = 1.5
 # Of the distance between suggestions on a regular grid.
 SPACING = 0.2
 
@@ -76,13 +78,24 @@ def suggest_labels(
             f"No pixel of '{scene.title}' is left to suggest: all are nodata, excluded, labelled "
             "or outside the mask. Check the mask and the cloud mask."
         )
-    suggestions = []
-    for at in _varied(found, count, asked, np.random.default_rng(seed), progress):
-        row, col = int(found.rows[at]), int(found.cols[at])
-        wkb = outline(np.ones((1, 1), bool), 0, 0, scene.grid.part(Window(row, col, 1, 1)))
-        guess = int(found.probabilities[:, at].argmax()) if model else None
-        suggestions.append(Suggestion(row, col, wkb, guess))
-    return suggestions
+    chosen = _varied(found, count, asked, np.random.default_rng(seed), progress)
+    rows, cols = found.rows[chosen], found.cols[chosen]
+    guesses = found.probabilities[:, chosen].argmax(axis=0).tolist() if model else [None] * count
+    shapes = _polygons(search, rows, cols, progress)
+    return list(map(Suggestion, rows.tolist(), cols.tolist(), shapes, guesses))
+
+
+def _polygons(search: Search, rows: Array, cols: Array, progress: Progress) -> Iterator[bytes]:
+    """Each pixel with its like neighbours, which teach more for the same answer. None overlap."""
+    scene, reader = search.scene, SceneReader(search.scene)
+    grower, radius = RegionGrower.of(scene, progress.part(1, 1)), Context.side_for(scene)
+    for at, (row, col) in enumerate(zip(rows.tolist(), cols.tolist())):
+        progress.check()
+        region = grower.around(reader, row, col, radius, STRICTNESS)
+        down, across = np.indices(region.window.shape)[..., None]
+        apart = np.hypot(down + region.window.row - rows, across + region.window.col - cols)
+        own = region.pixels & search.free(region.window) & (apart.argmin(axis=-1) == at)
+        yield replace(region, pixels=own).outline(scene.grid)
 
 
 def _varied(
@@ -122,7 +135,7 @@ def _coordinates(found: Candidates) -> Array:
     standard = (centred / (centred.std(axis=1, keepdims=True) + 1e-30)).clip(-4, 4)
     variances, axes = principal_axes(standard)
     components = axes[:COMPONENTS] @ standard / np.sqrt(variances.sum() + 1e-30)
-    return np.vstack([components, CLASS_WEIGHT * found.probabilities]).T.copy()
+    return np.vstack([components, found.probabilities]).T.copy()
 
 
 def _cluster(

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from osgeo import ogr
@@ -15,6 +17,7 @@ def suggest(farm, grid=GRID, **parameters):
     shapes, attributes = zip(*read_vector(path))
     shapes = [ogr.CreateGeometryFromWkt(wkt) for wkt in shapes]
     assert all(each.IsValid() and 0 < each.GetArea() <= 2500 for each in shapes)
+    assert not any(a.Intersection(b).GetArea() for a, b in combinations(shapes, 2))
     spots = np.array([each.PointOnSurface().GetPoint_2D() for each in shapes])
     cols, rows = np.array(grid.to_pixels(*spots.T), int)
     return rows, cols, attributes

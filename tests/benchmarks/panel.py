@@ -5,16 +5,16 @@ python -m tests.benchmarks.panel
 
 import shutil
 import time
+from dataclasses import replace
 
 import numpy as np
-from osgeo import ogr
+from osgeo import gdal, ogr
 from qgis.core import QgsRectangle
 from qgis.PyQt.QtCore import Qt, QTimer
 
 from neural_landcover.core.labels import Labels
 from neural_landcover.core.scene import Scene
 from tests.benchmarks.scenes import GEWATA, WORK, mirrored, prepare, print_table
-from tests.benchmarks.speed import REFERENCE_SIZE
 from tests.desktop import Desktop, agreement, pause
 from tests.files import box, write_vector
 from tests.qgis_session import run, start
@@ -115,6 +115,19 @@ def timings(desktop, job):
     yield *row("`suggest_labels`, 20 places", *runs)[:-1], ""
 
 
+def same_pixels(desktop, class_map):
+    """The share of the preview that has the class of the map's pixel under its middle."""
+    desktop.page.show_map.setChecked(True)
+    desktop.settle()
+    preview, crs = desktop.page.overlay.preview, desktop.canvas.mapSettings().destinationCrs()
+    screen = replace(preview.view.screen, crs=crs.toWkt())
+    target = screen.place(gdal.GetDriverByName("MEM").Create("", screen.width, screen.height))
+    gdal.Warp(target, str(class_map), errorThreshold=0)
+    found = map(desktop.session.classes.find, desktop.session.model.legend.names)
+    final = np.take([0, *(int("ff" + each.colour[1:], 16) for each in found)], target.ReadAsArray())
+    return np.mean((final == preview.picture)[(final | preview.picture) > 0])
+
+
 def agreements():
     """Before the review, the preview has the usual calibration. After it, it has its own."""
     image, labels = GEWATA / "image.tif", WORK / "panel-gewata.gpkg"
@@ -131,7 +144,9 @@ def agreements():
         desktop.session.model, shares = model, []
         for crs, extent in ((own, part), (own, None), ("EPSG:4326", part), ("EPSG:3857", None)):
             desktop.look(crs, extent)
-            shares.append(f"{agreement(desktop, class_map):.1%}")
+            shares.append(
+                f"{same_pixels(desktop, class_map):.1%} ({agreement(desktop, class_map):.1%})"
+            )
         yield title, *shares
     desktop.close()
 
@@ -139,7 +154,7 @@ def agreements():
 def main():
     prepare()
     start()
-    image = mirrored(*REFERENCE_SIZE, "TILED=YES")
+    image = mirrored(7754, 4591, "TILED=YES")
     desktop = Desktop(image, Scene.open(image).grid, size=(1320, 1020))
     labels = scattered_labels(desktop.grid)
     desktop.use(labels)
@@ -148,7 +163,13 @@ def main():
     desktop.layer.rollBack()
     desktop.close()
     print_table(
-        ("Agreement", "A part", "The whole", "A part, in degrees", "The whole, in Web Mercator"),
+        (
+            "Agreement (and with the map as QGIS draws it)",
+            "A part",
+            "The whole",
+            "A part, in degrees",
+            "The whole, in Web Mercator",
+        ),
         agreements(),
     )
 

@@ -49,6 +49,14 @@ class Trial:
             labels = labels + [self._answered(wkt) for wkt, _ in read_vector(places)]
             yield labels
 
+    def purity(self, labels):
+        """The mean share of an added polygon that is of the class that it was given."""
+        shares = []
+        for wkt, row in labels[len(self.start) :]:
+            under = burn([ogr.CreateGeometryFromWkt(wkt).ExportToWkb()], [1], self.grid) == 1
+            shares.append(np.mean(self.truth[under] == row["code"]))
+        return 100 * np.mean(shares)
+
     def random(self):
         places = np.random.default_rng(self.seed).permutation(np.argwhere(self.known))
         pixels = (box(self.grid, *place, 1, 1) for place in places[: ROUNDS * COUNT].tolist())
@@ -101,11 +109,19 @@ def main(seed=0):
             errors.append(
                 [trial.error(each) for each in (trial.start, trial.random(), rounds[1], rounds[-1])]
             )
+            errors[-1].append(trial.purity(rounds[-1]))
             yield name, *(f"{each:.1f}" for each in errors[-1])
         yield "Mean", *(f"{each:.1f}" for each in np.mean(errors, axis=0))
 
     print_table(
-        ("Error, %", "Three plots a class", "+100 random", "+40 suggested", "+100 suggested"),
+        (
+            "Error, %",
+            "Three plots a class",
+            "+100 random",
+            "+40 suggested",
+            "+100 suggested",
+            "Their purity",
+        ),
         rows(),
     )
 

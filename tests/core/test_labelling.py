@@ -8,8 +8,8 @@ from scipy import ndimage
 
 from neural_landcover.core.errors import UserError
 from neural_landcover.core.grid import Grid
-from neural_landcover.core.labelling import ClassList, RegionGrower, View, blind_order
-from neural_landcover.core.labels import burn, outline
+from neural_landcover.core.labelling import ClassList, View, blind_order
+from neural_landcover.core.labels import Region, RegionGrower, burn
 from neural_landcover.core.progress import SILENT
 from neural_landcover.core.scene import Scene
 from tests.farm import GRID, values
@@ -20,7 +20,7 @@ TURNED = Grid(9, 7, (100.1, 0.3, 0.1, 50.7, 0.1, -0.3), "")
 @given(arrays(bool, (7, 9)), st.integers(0, 6), st.integers(0, 8))
 def test_an_outline_is_one_valid_polygon_over_just_its_pixels(pixels, row, col):
     pixels[row, col] = True
-    wkb, parts = outline(pixels, row, col, TURNED), ndimage.label(pixels)[0]
+    wkb, parts = Region(TURNED.whole, pixels, (row, col)).outline(TURNED), ndimage.label(pixels)[0]
     polygon = ogr.CreateGeometryFromWkb(wkb)
     assert polygon.IsValid() and polygon.GetGeometryName() == "POLYGON"
     assert ((burn([wkb], [1], TURNED) == 1) == (parts == parts[row, col])).all()

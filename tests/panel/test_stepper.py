@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsVectorLayer
 
-from tests.farm import NAMES, TRUTH
+from tests.farm import MEANS, NAMES, TRUTH
 from tests.qgis_session import run
 
 
@@ -98,3 +98,31 @@ def test_ending_the_blind_stepper_shows_the_map_again_and_keeps_the_answers(desk
     assert class_map in desktop.project.layerTreeRoot().checkedLayers()
     points = QgsVectorLayer(source) if way == "points" else points
     assert [each["reference"] for each in points.getFeatures()].count("cloud") == 1
+
+
+@pytest.mark.parametrize("drop_down", [True, False])
+def test_a_change_maps_points_get_a_class_before_and_one_after(desktop, farm, clean, drop_down):
+    later = TRUTH.copy()
+    later[:30, 30:60] = 0
+    cleared = farm.raster(MEANS.T[:, later].astype(np.int16))
+    after = farm.predict(clean.results["MODEL"], INPUT=cleared, UNFAMILIAR=1)["OUTPUT"]
+    change, path = farm.path(".tif"), farm.path(".gpkg")
+    run("change", BEFORE=clean["OUTPUT"], AFTER=after, OUTPUT=change)
+    run("reference_points", INPUT=change, SAMPLE_SIZE=12, MIN_PER_CLASS=3, OUTPUT=path)
+    if not drop_down:
+        path.with_suffix(".qml").unlink()
+    desktop.dock.tabs.setCurrentIndex(1)
+    page, images = desktop.dock.assessing, {"before": desktop.image, "after": desktop.add(cleared)}
+    class_map, points = desktop.add(change), desktop.add(path)
+    for name, image in images.items():
+        page.images[name].setLayer(image)
+    page.start.click()
+    desktop.settle()
+    assert [each.name for each in page.table.classes] == list(NAMES)
+    for _ in range(points.featureCount()):
+        for (name, image), truth in zip(images.items(), (TRUTH, later)):
+            assert name.upper() in page.stepper.question.text()
+            assert desktop.project.layerTreeRoot().checkedLayers() == [image]
+            desktop.press(str(truth[desktop.in_the_middle()] + 1))
+    results = run("assess", INPUT=class_map, REFERENCE=points, CLASS_FIELD="before")
+    assert results["CHANGED_HA"] == pytest.approx(9, rel=0.1) and not page.stepper.steps
