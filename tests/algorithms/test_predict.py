@@ -154,3 +154,13 @@ def test_an_extent_gives_that_part_of_the_full_map(farm, form):
 def test_an_extent_off_the_image_is_refused(farm, clean):
     with pytest.raises(QgsProcessingException, match="extent does not overlap"):
         farm.predict(clean["MODEL"], EXTENT="0,10,0,10 [EPSG:32633]")
+
+
+def test_smoothing_is_a_strength_that_a_model_keeps_and_predict_may_change(farm):
+    image = farm.raster(tidy.values(noise=1300))
+    trained = farm.classify(INPUT=image, SMOOTHING=3, MODEL=farm.path(".json"))
+    maps = [farm.predict(trained["MODEL"], INPUT=image, SMOOTHING=s).codes for s in (0, 1, None)]
+    edges = [np.count_nonzero(np.diff(each)) for each in maps]
+    assert edges[0] > 1.2 * edges[1] and edges[1] >= edges[2] and (maps[2] == trained.codes).all()
+    per_pixel = [farm.classify(INPUT=image, CONTEXT=1, SMOOTHING=s).codes for s in (0, 3)]
+    assert (per_pixel[0] == per_pixel[1]).all()

@@ -1,10 +1,14 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException
 
 from tests.benchmarks.accuracy import mislabel_and_check, product_scores
+from tests.benchmarks.points import statlog_as_a_raster
 from tests.benchmarks.scenes import burn_field, read_image
+from tests.benchmarks.whole_maps import lines_kept, network_map, whole_map_scores
 from tests.files import read_names, read_raster
 from tests.qgis_session import SCENES, run, run_command
 
@@ -90,3 +94,19 @@ def test_a_model_maps_all_of_any_crop_of_its_scene(data, tmp_path, scene):
 def test_a_mislabelled_tenth_is_flagged(data, tmp_path, scene):
     wrong, flagged = mislabel_and_check(data / scene, 0, tmp_path)
     assert flagged[wrong].all() and flagged[~wrong].mean() <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("scene", "released"), [("carolina-landsat7", 29.7), ("slovenia-sentinel2", 11.8)]
+)
+def test_a_whole_map_is_within_a_point_of_the_released_one(data, tmp_path, scene, released):
+    assert whole_map_scores(partial(network_map, 0, scratch=tmp_path), scene)[0] < released + 1
+
+
+def test_lines_through_the_forest_are_kept(data, tmp_path):
+    by_default, per_pixel = np.mean(list(lines_kept(0, 0, tmp_path)), axis=0)
+    assert by_default >= 0.85 * per_pixel > 50
+
+
+def test_statlog_scores_as_well_as_points_on_a_raster_as_it_does_as_a_table(data, tmp_path):
+    assert statlog_as_a_raster(tmp_path, METHOD=2) >= 0.906

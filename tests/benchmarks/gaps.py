@@ -1,14 +1,11 @@
-"""Scores series of dates with cloud in them, beside a forest on series interpolated in time.
-
-python -m tests.benchmarks.gaps
-"""
+"""Scores series of dates with cloud in them, beside a forest on series interpolated in time."""
 
 import numpy as np
 from scipy import ndimage
 from sklearn.ensemble import RandomForestClassifier
 
 from neural_landcover.core.scene import Raster
-from tests.benchmarks.scenes import WORK, burn_field, prepare, print_table
+from tests.benchmarks.scenes import WORK, burn_field, print_table
 from tests.files import read_raster, write_raster
 from tests.qgis_session import DATA, run
 
@@ -99,8 +96,3 @@ def gaps():
             errors = [f"{100 * each:.1f}" for each in (*table[:, 3], table[:, 3].mean())]
             rows.insert(0, ("Forest, after interpolation in time", *errors, "", ""))
     print_table(("Error, %", *SERIES, "Mean", "Least mapped, %", "Calibration error"), rows)
-
-
-if __name__ == "__main__":
-    prepare()
-    gaps()

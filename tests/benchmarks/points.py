@@ -1,7 +1,4 @@
-"""Labels that are points: how honest the report is, and Statlog as a raster.
-
-python -m tests.benchmarks.points
-"""
+"""Labels that are points: how honest the report is, and Statlog as a raster."""
 
 from functools import partial
 
@@ -9,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from neural_landcover.core.scene import Raster
-from tests.benchmarks.scenes import WORK, prepare, print_table, statlog
+from tests.benchmarks.scenes import WORK, print_table, statlog
 from tests.files import point, read_raster, utm_grid, write_raster, write_vector
 from tests.qgis_session import DATA, run
 
@@ -81,8 +78,3 @@ def points():
         for at, name in enumerate(("MLP", "DNN", "MRBF"))
     )
     print_table(("Statlog as a raster with points", "Test accuracy, %, by seed"), rows)
-
-
-if __name__ == "__main__":
-    prepare()
-    points()

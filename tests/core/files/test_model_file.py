@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neural_landcover.core.errors import UserError
-from neural_landcover.core.files import load_model, save_model
+from neural_landcover.core.files import load_model, model_json, save_model
 from neural_landcover.core.mapping import map_scene
 from neural_landcover.core.methods import METHODS
 from neural_landcover.core.study import Settings
@@ -66,11 +66,36 @@ def test_a_model_survives_its_round_trip(trained, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", sorted((REPOSITORY / "tests/fixtures").glob("format-1-*.json")), ids=lambda p: p.stem
+    "path",
+    sorted((REPOSITORY / "tests/fixtures").glob("format-1-*-qgis-*.json")),
+    ids=lambda p: p.stem,
 )
 def test_format_1_models_saved_on_either_qgis_still_map_the_farm(farm, path):
     map_scene(load_model(path), farm.for_core()[0], farm.folder / "map.tif")
     assert np.mean(read_raster(farm.folder / "map.tif") == tidy.TRUTH + 1) > 0.99
+
+
+def noisy_scene_with_side_layers(farm):
+    rows = np.indices(tidy.TRUTH.shape)[0]
+    dem, soil = farm.raster(tidy.values(seed=1)[0] / 50), farm.raster((rows // 25).astype(np.uint8))
+    return farm.for_core(farm.raster(tidy.values(noise=900)), dem=dem, categorical=[soil])
+
+
+@pytest.mark.parametrize("key", ["mlp", "dnn", "mrbf"])
+def test_a_format_1_model_without_context_gives_the_very_map_of_its_release(farm, key):
+    """Each fixture has the map that the release made with it under the extra key "its map"."""
+    path = REPOSITORY / f"tests/fixtures/format-1-{key}-per-pixel.json"
+    map_scene(load_model(path), noisy_scene_with_side_layers(farm)[0], farm.folder / "map.tif")
+    assert (
+        "".join(map(str, read_raster(farm.folder / "map.tif").ravel()))
+        == json.loads(path.read_text())["its map"]
+    )
+
+
+def test_a_format_1_model_can_be_saved_again(farm):
+    model = load_model(REPOSITORY / "tests/fixtures/format-1-mlp-qgis-3.44.json")
+    save_model(model, farm.folder / "again.json")
+    assert model_json(load_model(farm.folder / "again.json")) == model_json(model)
 
 
 def assert_refused_or_usable(path, scene):
