@@ -171,7 +171,7 @@ class TwoPhaseMLP:
         )
         noise[:, -1] = 0
 
-        units, steps = _size_for(data.group_count, class_count)
+        units, steps = _size_for(data.group_count, class_count, samples.shape[1])
         network = Network(
             samples.shape[1], self.hidden_units or units, class_count, rng, np.float32
         )
@@ -209,10 +209,13 @@ class TwoPhaseMLP:
         return Perceptron(hidden, network.output, network.bias), history
 
 
-def _size_for(groups: int, classes: int) -> tuple[int, int]:
-    """Hidden units and steps, which grow with independent samples and not with pixels."""
+def _size_for(groups: int, classes: int, inputs: int) -> tuple[int, int]:
+    """Hidden units and steps, which grow with independent samples and not with pixels.
+
+    Few inputs have little use for many units.
+    """
     for_classes = max(min(8 * classes - 4, 32), 3 * classes)
-    units = np.clip(max(2 * groups**0.5, for_classes), 20, 128)
+    units = np.clip(max(min(2 * groups**0.5, 8 + 4 * inputs), for_classes), 20, 128)
     return int(units), STEPS_BETWEEN_CHECKS * int(np.clip(1.2 * groups**0.5, 20, 80))
 
 

@@ -21,6 +21,7 @@ LEAST_OWN_SHARE = 0.5
 # The share of a point's weight that goes to its copies. A larger group gives less.
 SPREAD_SHARE = 0.8
 SPREAD_SAMPLES = 2000
+MOST_CONTEXT_GROUPS = 600
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class SampleTable:
             return None
         data = self.training_set(chosen)
         data = _spread(replace(data, features=self.cell_features[:, chosen & self.trainable]), rng)
+        # Its posteriors are smoothed, so a network sized for more groups would only be slower.
+        data = replace(data, groups=data.groups % MOST_CONTEXT_GROUPS)
         count, edges = len(data.classes), int(EDGE_SAMPLES * len(data.classes))
         copied = rng.choice(count, edges, p=data.weights / data.weights.sum())
         others = self.cell_survey if self.cell_survey.size else data.features

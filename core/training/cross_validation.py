@@ -18,7 +18,7 @@ from ..tiling import Visit, Workers, by_cell
 from .fit import fit_predictor
 from .folds import NEVER_SCORED, Folds
 
-CLUSTER_SIDES = (128, 2**30)
+CLUSTER_SIDES = (128, 256, 2**30)
 # Scoring a window costs about as much as this many more pixels.
 CALL_PIXELS = 10_000
 
@@ -68,7 +68,10 @@ def cross_validate(study: Study, method: Method, folds: Folds, progress: Progres
         # Not even the calibration sees the fold that it is scored on.
         predictor = replace(predictor, calibration=calibration(usable & (folds.scored_by != fold)))
         predictors[fold] = predictor.with_priors(settings.priors, samples.survey)
-    support = support_at(study, predictors, study.pixels, folds.scored_by, progress.part(0.9, 1))
+    scored, support = folds.scored_by != NEVER_SCORED, np.full_like(scores, np.nan)
+    if scored.any():
+        pixels, part = study.pixels.subset(scored), progress.part(0.9, 1)
+        support[:, scored] = support_at(study, predictors, pixels, folds.scored_by[scored], part)
     final = usual.final_sharpness
     if settings.context and predictors:
         final = calibrate(predictors[0].log_odds(support), usable, final)
@@ -84,8 +87,6 @@ def support_at(
 ) -> Array:
     """What the map of predictor `which` would hold at each pixel. NaN where it would be nodata."""
     scene, spec, classes = study.scene, study.samples.spec, len(study.legend)
-    if not predictors:
-        return np.full((classes, len(pixels)), np.nan, np.float32)
 
     def score(reader: SceneReader, at: Visit) -> Array:
         rows, cols = at.rows + at.window.row, at.cols + at.window.col

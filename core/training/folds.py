@@ -14,7 +14,7 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from ..arrays import Array, deal_groups
+from ..arrays import Array, deal_groups, position_hash
 from ..labels import LabelledPixels
 from ..study import Study
 
@@ -31,6 +31,7 @@ RADII = (0.125, 0.25, 0.5, 1.0)
 OWN_CLASS = 1.25
 CLASS_APART = 1e7
 PROBES = 1000
+ENOUGH_SCORED, FEWEST_SCORED, MOST_TURNS, SCORED_SIDE = 2000, 10, 6, 256
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,11 @@ class Folds:
     training: Array
 
     @classmethod
-    def deal(cls, study: Study) -> Folds:
-        """Folds of whole groups, class by class. A class's only group is cut in two."""
+    def deal(cls, study: Study, score_all: bool = False) -> Folds:
+        """Folds of whole groups, class by class. A class's only group is cut in two.
+
+        Of many thousand groups a random part is scored, unless `score_all`.
+        """
         pixels, groups, trainable = study.pixels, study.samples.groups, study.samples.trainable
         points = np.bincount(groups)[groups] == 1
         folds = _dealt(study, groups)
@@ -61,7 +65,8 @@ class Folds:
         training = [
             _apart_from(folds == at, points, pixels, trainable) for at in range(folds.max() + 1)
         ]
-        return cls(folds, groups, np.array(training, bool).reshape(-1, len(pixels)))
+        scored = folds if score_all else _affordable(folds, groups, pixels)
+        return cls(scored, groups, np.array(training, bool).reshape(-1, len(pixels)))
 
 
 def _dealt(study: Study, groups: Array) -> Array:
@@ -72,6 +77,23 @@ def _dealt(study: Study, groups: Array) -> Array:
     dealt = np.zeros(len(study.legend) + 1, np.int64)
     np.maximum.at(dealt, pixels.classes + 1, turns + 1)
     return np.where(turns < 0, NEVER_SCORED, (dealt.cumsum()[pixels.classes] + turns) % count)
+
+
+def _affordable(folds: Array, groups: Array, pixels: LabelledPixels) -> Array:
+    """The folds, in which a random part is never scored if the groups are very many.
+
+    To score a fold is to map all around it. So each part of the scene then takes one fold's turn,
+    or none. All are scored if that would leave a class too few.
+    """
+    _, first, places = np.unique(groups, return_index=True, return_inverse=True)
+    if len(first) < 2 * ENOUGH_SCORED:
+        return folds
+    luck = position_hash(pixels.rows[first] // SCORED_SIDE, pixels.cols[first] // SCORED_SIDE)
+    turns = max(folds.max() + 1, min(len(first) // ENOUGH_SCORED, MOST_TURNS))
+    drawn = (luck * turns).astype(int) == folds[first]
+    classes = pixels.classes[first]
+    enough = np.bincount(classes, drawn) >= np.minimum(np.bincount(classes), FEWEST_SCORED)
+    return np.where(drawn[places], folds, NEVER_SCORED) if enough.all() else folds
 
 
 def _places(pixels: LabelledPixels) -> Array:

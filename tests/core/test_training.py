@@ -145,3 +145,16 @@ def test_points_in_clusters_are_held_out_together_and_scattered_ones_singly(farm
         return len(np.unique(Folds.deal(study).groups))
 
     assert groups(clustered) <= len(centres) and groups(scattered) > 70
+
+
+def test_of_very_many_points_a_fair_part_is_scored_and_all_are_trained_on(farm):
+    rng, grid = np.random.default_rng(0), utm_grid(1500, 1500)
+    truth = rng.integers(2, size=(1500, 1500))
+    scene = Scene.open(farm.raster(rng.normal(2.0 * truth).astype(np.float32), grid))
+    rows = [
+        (point(grid, *at), int(truth[tuple(at)]))
+        for at in rng.integers(1500, size=(6000, 2)).tolist()
+    ]
+    training = train(scene, labels_of(rows), Settings(METHODS["lda"](), context=False))
+    assert 1000 < training.accuracy.scored < 3000 and training.study.samples.trainable.sum() > 5900
+    assert training.accuracy.confusion.overall == pytest.approx(0.841, abs=0.025)  # Bayes's rate
