@@ -15,25 +15,18 @@ from .predict import Predict
 from .prepare_imagery import PrepareImagery
 from .reference_points import ReferencePoints
 from .sample_scene import MakeSampleScene
-from .shared.base import ICON
+from .shared.base import ICON, Algorithm
 from .suggest_labels import SuggestLabels
 from .train import Train
 
-ALGORITHMS = (
-    Classify,
-    PrepareImagery,
-    LabelsFromMap,
-    Train,
-    Predict,
-    SuggestLabels,
-    CheckTraining,
-    Compare,
-    Generalise,
-    MapChange,
-    ReferencePoints,
-    Assess,
-    MakeSampleScene,
-)
+# The Toolbox sorts its groups by name, so they are numbered in the order of the work.
+GROUPS: dict[str, tuple[type[Algorithm], ...]] = {
+    "1. Get imagery": (PrepareImagery, MakeSampleScene),
+    "2. Label": (SuggestLabels, LabelsFromMap, CheckTraining),
+    "3. Classify": (Classify, Train, Predict, Compare),
+    "4. Finish the map": (Generalise, MapChange),
+    "5. Measure accuracy and areas": (ReferencePoints, Assess),
+}
 
 
 class Provider(QgsProcessingProvider):
@@ -59,5 +52,6 @@ class Provider(QgsProcessingProvider):
         return [(driver, suffix[1:]) for suffix, (driver, _, _) in FORMATS.items()]
 
     def loadAlgorithms(self) -> None:
-        for algorithm in ALGORITHMS:
-            self.addAlgorithm(algorithm())
+        for group, kinds in GROUPS.items():
+            for kind in kinds:
+                self.addAlgorithm(kind(group))

@@ -31,10 +31,10 @@ def row(parameter):
 
 def page():
     start()
-    from neural_landcover.algorithms.provider import ALGORITHMS
+    from neural_landcover.algorithms.provider import GROUPS
 
     parts, seen = [OPENING], set()
-    for kind in ALGORITHMS:
+    for kind in (each for kinds in GROUPS.values() for each in kinds):
         algorithm = kind().create()
         rows = {each.name(): row(each) for each in algorithm.parameterDefinitions()}
         parts.append(f"## `{algorithm.name()}`: {algorithm.displayName()}\n")

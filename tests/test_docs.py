@@ -29,8 +29,21 @@ def test_the_reference_is_in_step_with_the_code():
 def test_the_tutorial_ends_in_areas_near_the_truth_and_in_polygons(tutorial):
     truth = read_raster(tutorial / "truth.tif")
     areas = {row["name"]: row for _, row in read_vector(tutorial / "areas.csv")}
-    assert float(areas["Forest"]["area_ha"]) == pytest.approx((truth == 2).sum() / 100, rel=0.05)
+    seen = read_raster(tutorial / "final.tif") > 0
+    forest = ((truth == 2) & seen).sum() / 100
+    assert seen.mean() > 0.9 and float(areas["Forest"]["area_ha"]) == pytest.approx(
+        forest, rel=0.05
+    )
     assert {row["code"] for _, row in read_vector(tutorial / "cover.gpkg")} == set(range(1, 7))
+
+
+def test_the_tutorial_ends_in_the_true_area_of_cleared_forest(tutorial):
+    before, after, mapped = (
+        read_raster(tutorial / f"{n}.tif") for n in ("truth", "truth-2026", "change")
+    )
+    cleared = ((before == 2) & (after == 1) & (mapped > 0)).sum() / 100
+    [row] = (r for _, r in read_vector(tutorial / "change.csv") if r["name"] == "Forest → Cropland")
+    assert 0.5 * cleared < float(row["low_ha"]) <= cleared <= float(row["high_ha"]) < 1.7 * cleared
 
 
 def test_the_python_guide_runs_also_on_the_cluster_that_it_starts(tutorial):

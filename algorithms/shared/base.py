@@ -37,6 +37,10 @@ class Algorithm(QgsProcessingAlgorithm):
     keywords: ClassVar[tuple[str, ...]] = ()
     numbers: ClassVar[dict[str, str]] = {}
 
+    def __init__(self, group: str = "") -> None:
+        super().__init__()
+        self._group = group
+
     def define(self) -> list[QgsProcessingParameterDefinition]:
         """The parameters and outputs, in the dialog's order."""
         raise NotImplementedError
@@ -50,6 +54,12 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def displayName(self) -> str:
         return tr(self.title)
+
+    def group(self) -> str:
+        return tr(self._group)
+
+    def groupId(self) -> str:
+        return self._group.partition(". ")[2].lower().replace(" ", "_")
 
     def tags(self) -> list[str]:
         return ["land cover", "remote sensing", *self.keywords]
@@ -67,7 +77,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return ICON
 
     def createInstance(self) -> Algorithm:
-        return type(self)()
+        return type(self)(self._group)
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for parameter in self.define():

@@ -87,8 +87,9 @@ vector = partial(define, core.QgsProcessingParameterFeatureSource, types=ANY_SHA
 raster_output = partial(output, core.QgsProcessingParameterRasterDestination)
 layer_output = partial(output, core.QgsProcessingParameterFeatureSink)
 table_output = partial(layer_output, type=SourceType.TypeVector)
-json_output = partial(output, core.QgsProcessingParameterFileDestination, fileFilter=JSON)
-html_output = partial(json_output, fileFilter=HTML)
+file_output = partial(output, core.QgsProcessingParameterFileDestination)
+json_output = partial(file_output, fileFilter=JSON)
+html_output = partial(file_output, fileFilter=HTML)
 
 
 def report_output(label: str, made: Made = Made.UNLESS_SKIPPED) -> Parameter:

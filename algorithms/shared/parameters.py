@@ -58,7 +58,7 @@ def side_layers() -> list[Parameter]:
 
 def training(*methods: Parameter) -> list[Parameter]:
     """All that training takes. `methods` is the choice of method, where there is one."""
-    examples = "Examples of each class, in any CRS. Draw five or more a class, far apart."
+    examples = "Polygons, lines or points, in any CRS. Draw five or more a class, far apart."
     classes = "Names or whole numbers. Numbers become the map's codes."
     context = (
         "Context removes speckle and many errors. It follows edges, and keeps roads and streams."
@@ -72,7 +72,7 @@ def training(*methods: Parameter) -> list[Parameter]:
     }
     return [
         image(),
-        vector("TRAINING", "Training polygons or points", examples),
+        vector("TRAINING", "Training labels", examples),
         field("CLASS_FIELD", "Class field", classes, "TRAINING"),
         *methods,
         *advanced(
@@ -94,7 +94,7 @@ def validation() -> list[Parameter]:
     )
     classes = "The class field's name, if none is chosen."
     return advanced(
-        vector("VALIDATION", "Validation polygons or points", labels, optional=True),
+        vector("VALIDATION", "Validation labels", labels, optional=True),
         field("VALIDATION_FIELD", "Validation class field", classes, "VALIDATION", True),
     )
 

@@ -24,15 +24,31 @@ def confidence_style() -> str:
     return _raster_style("singlebandpseudocolor", limits, f"<rastershader>{shader}</rastershader>")
 
 
-def true_colour_style(darkest: int, brightest: int) -> str:
-    """The style of an image whose first bands are blue, green and red."""
-    stretch = (
-        f"<minValue>{darkest}</minValue><maxValue>{brightest}</maxValue>"
-        "<algorithm>StretchToMinimumMaximum</algorithm>"
-    )
-    tags = (f"{colour}ContrastEnhancement" for colour in ("red", "green", "blue"))
-    content = "".join(f"<{tag}>{stretch}</{tag}>" for tag in tags)
-    return _raster_style("multibandcolor", 'redBand="3" greenBand="2" blueBand="1"', content)
+def image_style(bands: Sequence[tuple[int, float, float]]) -> str:
+    """The style of an image, from the number, darkest and brightest value of the bands to show.
+
+    They are red, green and blue, or one that is shown in grey.
+    """
+
+    def stretch(tag: str, darkest: float, brightest: float) -> str:
+        limits = f"<minValue>{darkest:.9g}</minValue><maxValue>{brightest:.9g}</maxValue>"
+        return f"<{tag}>{limits}<algorithm>StretchToMinimumMaximum</algorithm></{tag}>"
+
+    if len(bands) == 1:
+        [(number, *ends)] = bands
+        shown = f'grayBand="{number}" gradient="BlackToWhite"'
+        return _raster_style("singlebandgray", shown, stretch("contrastEnhancement", *ends))
+    colours = list(zip(("red", "green", "blue"), bands))
+    shown = " ".join(f'{colour}Band="{band[0]}"' for colour, band in colours)
+    content = "".join(stretch(f"{colour}ContrastEnhancement", *b[1:]) for colour, b in colours)
+    return _raster_style("multibandcolor", shown, content)
+
+
+def polygon_style(legend: Legend) -> str:
+    """The style of polygons whose `code` field holds their class."""
+    rows = zip(legend.codes, legend.names, legend.colours)
+    shown = ((code, name, _symbol(False, colour, 255, colour, 0.1)) for code, name, colour in rows)
+    return _document(_categories("code", shown))
 
 
 def verdict_style(points: bool, field: str) -> str:

@@ -163,7 +163,10 @@ class AlignedReader:
             return None
         if self.layer.fill:
             found = self.layer.fill.find(
-                self.raster, values, lambda other: other.read(self._dataset(other), window)[0]
+                self.raster,
+                values,
+                missing,
+                lambda other: other.read(self._dataset(other), window)[0],
             )
             self.markers.update(found)
             for marked in found.values():

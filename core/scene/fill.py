@@ -32,13 +32,21 @@ class Fill:
     witnesses: tuple[Raster, ...]
 
     def find(
-        self, raster: Raster, values: Array, read: Callable[[Raster], Array]
+        self, raster: Raster, values: Array, missing: Array | None, read: Callable[[Raster], Array]
     ) -> dict[float, Array]:
-        """The pixels of each marker among a raster's stored values. `read` gives a witness's."""
+        """The pixels of each marker among a raster's stored values, unless they are `missing`
+        anyway.
+
+        `read` gives a witness's values.
+        """
         low, high = np.fmin.reduce(values[0], None).item(), np.fmax.reduce(values[0], None).item()
         found = {}
         for marker in (each for each in self.markers if low <= each <= high):
+            if all((marker, marker) in band.nodata for band in raster.bands):
+                continue
             marked = (values == marker).all(axis=0)
+            if missing is not None:
+                marked &= ~missing.all(axis=0)
             for witness in self.witnesses:
                 if witness != raster and marked.any():
                     marked &= (read(witness) == marker).all(axis=0)

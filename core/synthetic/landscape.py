@@ -33,10 +33,14 @@ FIELD_SIZE = (19, 28)
 
 @dataclass(frozen=True)
 class Landscape:
-    """An endless landscape. `scale` shrinks its forms, so that a small scene has every class."""
+    """An endless landscape. `scale` shrinks its forms, so that a small scene has every class.
+
+    Some years `later`, patches of forest are cropland and the villages have grown.
+    """
 
     seed: int
     scale: float
+    later: bool = False
 
     def cover(self, window: Window) -> Array:
         """Class indices."""
@@ -67,6 +71,14 @@ class Landscape:
         image += rng.standard_normal(image.shape, np.float32) * SENSOR_NOISE[:, None, None]
         return classes[1:-1, 1:-1], elevation[1:-1, 1:-1], image.clip(1, 10_000)
 
+    def cloud(self, window: Window, day: int) -> Array:
+        """Which pixels lie under cloud on a day: about a tenth."""
+        rows, cols = np.ogrid[window.row : window.bottom, window.col : window.right]
+        sky = 0.8 * self._noise(rows, cols, 70 * self.scale, day) + 0.2 * self._noise(
+            rows, cols, 9, day
+        )
+        return sky > 0.76
+
     def _forms(self, window: Window) -> tuple[Array, Array, Array]:
         """Class indices, elevation, and a random number for each field."""
         rows, cols = np.ogrid[window.row : window.bottom, window.col : window.right]
@@ -84,9 +96,12 @@ class Landscape:
         classes = np.where(self._random(strip, field, 9) < 0.6, CROPLAND, GRASSLAND).astype(
             np.uint8
         )
-        classes[elevation + 14 * ragged + 60 * self._noise(y, x, 45, 10) > 255] = FOREST
+        forest = elevation + 14 * ragged + 60 * self._noise(y, x, 45, 10) > 255
+        classes[forest] = FOREST
+        if self.later:
+            classes[forest & (self._random(strip, field, 12) < 0.15)] = CROPLAND
         to_village = np.hypot(x % 230 - 115, offset - 48 * np.sign(np.sin(x * np.pi / 230)))
-        classes[to_village + 14 * ragged < 21] = VILLAGE
+        classes[to_village + 14 * ragged < (28 if self.later else 21)] = VILLAGE
         classes[from_river + 9 * ragged < 75 * (np.sin(x / 37 + self.seed) - 0.72)] = WETLAND
         stream = np.abs((x + 9 * np.sin(y / 17)) % 310 - 190) * self.scale < 0.6
         classes[(from_river < 5) | (stream & (from_river < 130))] = WATER

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from osgeo import ogr, osr
 
 from ..arrays import Array
-from ..files import RasterContent, RasterWriter, true_colour_style
+from ..files import RasterContent, RasterWriter, image_style
 from ..grid import Grid, Window
 from ..labels import LabelRecord, Labels
 from ..progress import SILENT, Progress
@@ -47,20 +47,28 @@ class SampleScene:
         truth: Path | None = None,
         workers: Workers = Workers(),
         progress: Progress = SILENT,
+        later_truth: Path | None = None,
     ) -> None:
-        """Write the image, and the DEM and the true map if they are wanted."""
+        """Write the image, and the DEM and the true maps if they are wanted."""
         contents = (
             (
                 image,
-                RasterContent(np.dtype(np.int16), None, BAND_NAMES, true_colour_style(150, 1700)),
+                RasterContent(
+                    np.dtype(np.int16),
+                    None,
+                    BAND_NAMES,
+                    image_style([(band, 150, 1700) for band in (3, 2, 1)]),
+                ),
             ),
             (dem, RasterContent(np.dtype(np.float32), None, ["Elevation"])),
             (truth, RasterContent.of_classes(LEGEND)),
+            (later_truth, RasterContent.of_classes(LEGEND)),
         )
 
-        def render(window: Window) -> tuple[Array, Array, Array]:
+        def render(window: Window) -> tuple[Array, ...]:
             classes, elevation, bands = self.landscape.render(window)
-            return bands.astype(np.int16), elevation[None], classes[None] + 1
+            later = replace(self.landscape, later=True).cover(window) if later_truth else classes
+            return bands.astype(np.int16), elevation[None], classes[None] + 1, later[None] + 1
 
         windows = self.grid.whole.split(WINDOW_SIDE, WINDOW_SIDE)
         with ExitStack() as stack:

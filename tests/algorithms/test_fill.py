@@ -109,3 +109,8 @@ def test_a_class_on_one_layers_zeros_leaves_the_images_border_as_nodata(farm):
         INPUT=farm.raster(tidy.values() * ~BORDER), EXTRA_RASTERS=[relief], METHOD=1, GAPS=1
     )
     assert ((outcome.codes == 0) == BORDER).all() and outcome.notes("look like fill")
+
+
+def test_a_marker_that_is_declared_gets_no_note_on_fill(farm):
+    outcome = farm.classify(INPUT=farm.raster(tidy.values() * ~HOLE, nodata=0), METHOD=1)
+    assert ((outcome.codes == 0) == HOLE).all() and not outcome.notes("in every band")
