@@ -152,7 +152,7 @@ class Scratch:
             return []
         declared = {low for low, _ in layer.band.nodata}
         fill = replace(layer.fill, markers=tuple(set(layer.fill.markers) - declared))
-        found = fill.find(layer.raster, values, read)
+        found = fill.find(layer.raster, values, missing, read)
         for marker in found:
             self._filled.setdefault(marker, set()).add(layer.raster.title)
         return list(found.values())
