@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -150,9 +150,7 @@ class Scratch:
 
         if not layer.fill:
             return []
-        declared = {low for low, _ in layer.band.nodata}
-        fill = replace(layer.fill, markers=tuple(set(layer.fill.markers) - declared))
-        found = fill.find(layer.raster, values, missing, read)
+        found = layer.fill.find(layer.raster, values, None, read)
         for marker in found:
             self._filled.setdefault(marker, set()).add(layer.raster.title)
         return list(found.values())
