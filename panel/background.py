@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from threading import Event
 from typing import Any
@@ -39,6 +40,8 @@ class Lane:
         self._cancelled, self._jobs = Event(), 0
         self._thread: ThreadPoolExecutor | None = None
         self._released: list[ThreadPoolExecutor] = []
+        self._last: Future[None] | None = None
+        self._inbox: deque[tuple[Event, Callable[[], None]]] = deque()
 
     @property
     def busy(self) -> bool:
@@ -50,7 +53,8 @@ class Lane:
         cancelled = self._cancelled
 
         def send(call: Callable[[], None]) -> None:
-            on_main_thread(lambda: None if cancelled.is_set() else call())
+            self._inbox.append((cancelled, call))
+            on_main_thread(self._deliver)
 
         def work() -> None:
             progress = Progress(cancelled=cancelled.is_set)
@@ -61,25 +65,36 @@ class Lane:
         self._jobs += 1
         self._thread = self._thread or ThreadPoolExecutor(1, "neural-landcover")
         # Not a callback of the future, which for a quick job would come before its results.
-        self._thread.submit(send, partial(self._end, self._thread.submit(work)))
+        self._last = self._thread.submit(send, partial(self._end, self._thread.submit(work)))
 
     def replace(self, job: Job, deliver: Callable[[Any], None]) -> None:
         """Do a job in the place of all the others."""
         self.cancel()
         self.add(job, deliver)
 
+    def finish(self, seconds: float | None = None) -> None:
+        """Wait for the jobs, or for so long at most, and deliver what they have given."""
+        wait([self._last] if self._last else [], seconds)
+        self._deliver()
+
     def cancel(self) -> None:
         """Cancel all the jobs so far."""
         self._cancelled.set()
         self._cancelled, self._jobs, self.problem = Event(), 0, ""
 
-    def close(self, wait: bool) -> None:
+    def close(self, join: bool) -> None:
         """Cancel the jobs and let the thread end. A later job starts another."""
         self.cancel()
         self._released += filter(None, [self._thread])
         self._thread = None
         for thread in self._released:
-            thread.shutdown(wait)
+            thread.shutdown(join)
+
+    def _deliver(self) -> None:
+        while self._inbox:
+            cancelled, call = self._inbox.popleft()
+            if not cancelled.is_set():
+                call()
 
     def _end(self, done: Future[None]) -> None:
         self._jobs -= 1

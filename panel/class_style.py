@@ -9,9 +9,9 @@ from qgis.core import (
     QgsRendererCategory,
     QgsSimpleLineSymbolLayer,
     QgsVectorLayer,
+    QgsVectorLayerUndoCommand,
 )
 from qgis.PyQt.QtGui import QColor
-from qgis.PyQt.QtWidgets import QUndoCommand
 
 from ..algorithms.shared.layer_legend import LayerLegend, plain_value
 from ..algorithms.shared.parameter_types import tr
@@ -29,11 +29,11 @@ def show_classes(layer: QgsVectorLayer, field: str, classes: ClassList) -> None:
         _set_renderer(layer, renderer)
 
 
-class Restyle(QUndoCommand):
+class Restyle(QgsVectorLayerUndoCommand):
     """A change of the class list, which is undone together with the edits that go with it."""
 
     def __init__(self, layer: QgsVectorLayer, field: str, classes: ClassList) -> None:
-        super().__init__()
+        super().__init__(layer.editBuffer())
         self._layer, self._other = layer, _renderer(layer, field, classes)
 
     def redo(self) -> None:

@@ -27,6 +27,7 @@ class LabellingDock(QgsDockWidget):
         self._iface, self._editor, self._is_open = iface, Editor(iface), False
         self.labelling = LabelPage(iface, self._editor)
         self.assessing = AssessPage(iface, self._editor, lambda: self.labelling.session.classes)
+        self._editor.watch()  # after the pages, which finish their edits as a layer goes
         self.lanes = [*self.labelling.lanes, *self.assessing.lanes]
         self.tabs = QTabWidget()
         for page, title in ((self.labelling, "Label"), (self.assessing, "Assess")):
@@ -68,7 +69,7 @@ class LabellingDock(QgsDockWidget):
         self._close()
         self._editor.close()
         for lane in self.lanes:
-            lane.close(wait=True)
+            lane.close(join=True)
         for tool in self.labelling.toolbox.tools.values():
             tool.deleteLater()  # the canvas owns it
 
@@ -86,7 +87,7 @@ class LabellingDock(QgsDockWidget):
             self.assessing.detach()
             self.labelling.detach()
             for lane in self.lanes:
-                lane.close(wait=False)
+                lane.close(join=False)
             self._enable_keys()
 
     def _turn_page(self) -> None:

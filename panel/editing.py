@@ -8,7 +8,6 @@ from html import escape
 from typing import Any
 
 from qgis.core import QgsProject, QgsVectorLayer
-from qgis.PyQt.QtWidgets import QUndoStack
 
 from ..algorithms.shared.parameter_types import tr
 from ..core.errors import UserError
@@ -25,7 +24,10 @@ class Editor:
     def __init__(self, iface: Any) -> None:
         self._iface, self._links = iface, Links()
         # By layer id. Python forgets the commands that it has put on a stack with the stack.
-        self._stacks: dict[str, QUndoStack] = {}
+        self._stacks: dict[str, Any] = {}
+
+    def watch(self) -> None:
+        """Start to look out for layers that are removed."""
         self._links.add_with_arguments(self._rescue, QgsProject.instance().layersWillBeRemoved)
 
     @contextmanager

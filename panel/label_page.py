@@ -5,6 +5,7 @@ from __future__ import annotations
 from html import escape
 from typing import Any
 
+from qgis.core import QgsProject
 from qgis.PyQt.QtCore import Qt, pyqtSlot
 from qgis.PyQt.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
@@ -17,7 +18,6 @@ from .blindfold import Blindfold
 from .class_editor import ClassEditor
 from .dialogs import open_dialog
 from .editing import Editor
-from .geometry import from_wkb
 from .inputs import IMAGE_OF_LABELS, Inputs, is_class_map
 from .label_layer import LabelLayer, new_label_layer
 from .messages import Messages
@@ -25,8 +25,9 @@ from .new_files import new_file
 from .overlay import Overlay
 from .session import Session
 from .stepper import Stepper
+from .suspects import Suspects
 from .toolbox import KINDS, Toolbox
-from .widgets import boxed, button, column, note, row, slider, tool_button
+from .widgets import Links, boxed, button, column, note, row, slider
 
 
 class LabelPage(QWidget):
@@ -35,7 +36,7 @@ class LabelPage(QWidget):
     def __init__(self, iface: Any, editor: Editor) -> None:
         super().__init__()
         self._iface, self._editor, self._canvas = iface, editor, iface.mapCanvas()
-        self._attached, self._in_view, self._suspect = False, True, -1
+        self._attached, self._in_view, self._made = False, True, ""
         self._rasters: dict[str, Any] | None = None
         self.session, self.messages, self.inputs = Session(self), Messages(), Inputs()
         session, guarded = self.session, self.messages.guarded
@@ -53,25 +54,20 @@ class LabelPage(QWidget):
         self.show_doubt = self._switch("Unsure (U)", "Pink is where labels would help most", False)
         self.opacity = slider("Fade the map", 0, 100, 55)
         self.opacity.valueChanged.connect(self._show_preview)
-        self.suspects = tool_button(
-            "", "Go to a label that looks wrong", guarded(self._next_suspect)
-        )
+        self.suspects = Suspects(self._canvas, session, self.messages)
         self.ask = button("Ask me", "Label the places that would help most", guarded(self._ask))
         self.make = button("Make the map…", "Open 'Classify land cover'", guarded(self._make_map))
         self._actions = boxed(row(self.ask, self.make))
-        for line in (
-            self.hint,
-            self.messages,
-            self.progress,
-        ):  # so that the buttons stay put as the text changes
-            line.setMinimumHeight(2 * line.fontMetrics().lineSpacing())
+        # Room for the longest text, so that the buttons stay put as it changes.
+        for line, height in ((self.hint, 2), (self.messages, 2), (self.progress, 3)):
+            line.setMinimumHeight(height * line.fontMetrics().lineSpacing())
             line.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.progress.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.setLayout(
             column(
                 *(self.inputs, self.hint, self.messages, self.stepper, self.classes, self.toolbox),
                 row(self.show_map, self.opacity, self.show_doubt),
-                *(row(self.progress, self.suspects), self._actions),
+                *(row(self.progress, self.suspects.button), self._actions),
             )
         )
         self.layout().setStretchFactor(self.classes, 1)
@@ -82,13 +78,15 @@ class LabelPage(QWidget):
         self.classes.name_box.keyed.connect(self.choose)
         self.classes.table.clicked_on.connect(self.choose)
         self.stepper.changed.connect(self._take_stepper)
-        self.toolbox.picked.connect(self.refresh)
+        self.toolbox.picked.connect(self._take_tool)
         self.messages.changed.connect(self.refresh)
         session.changed.connect(self.refresh)
+        self._links = Links()
 
     def attach(self) -> None:
         """Start work, as the page comes into use."""
         self._attached = True
+        self._links.add(self.refresh, self._canvas.layersChanged)
         self.overlay.attach()
         self.inputs.attach(self._iface.activeLayer())
         self._show_preview()
@@ -98,6 +96,7 @@ class LabelPage(QWidget):
         """Stop all work, and leave nothing on the canvas."""
         self._attached = False
         self.toolbox.put_down()
+        self._links.clear()
         self.inputs.detach()
         self._take_inputs()
         self.overlay.detach()
@@ -107,9 +106,9 @@ class LabelPage(QWidget):
         self._in_view = in_view
         if not in_view:
             self.stepper.do("stop")
-            self.stepper.marker.clear()
             self.toolbox.put_down()
         self._show_preview()
+        self.refresh()
 
     def choose(self, at: int) -> None:
         """Take up the class in a row, or answer the question with it."""
@@ -122,18 +121,12 @@ class LabelPage(QWidget):
         session, asking, tool = self.session, bool(self.stepper.steps), self.toolbox.active
         self.classes.refresh()
         self.toolbox.refresh()
-        self.hint.setText(
-            status.next_step(session, bool(self._rasters), tool and KINDS[tool].usage)
-        )
+        usage = tool and (status.HIDDEN_LABELS if self._hides_labels() else KINDS[tool].usage)
+        self.hint.setText(status.next_step(session, bool(self._rasters), usage))
         self.progress.setText(status.progress(session, self.overlay.preview, self.overlay.busy))
         self.progress.setToolTip(escape("\n".join(session.study.notes if session.study else ())))
         self.hint.setVisible(not asking and not self.messages.text())
-        suspects = session.review and session.review.suspects
-        self.suspects.setVisible(bool(suspects) and not asking)
-        self.suspects.setText(tr("Suspects: {}").format(len(suspects or ())))
-        if not suspects and not asking:
-            self._suspect = -1
-            self.stepper.marker.clear()
+        self.suspects.refresh(self._in_view and not asking)
         is_unread = session.layer and not session.labels and session.layer.layer.featureCount()
         self.classes.setEnabled(bool(self._rasters) and not is_unread)
         self.ask.setEnabled(bool(session.scene))
@@ -160,6 +153,8 @@ class LabelPage(QWidget):
         layer = None
         if rasters and labels is not None and inputs.field.count():
             layer = LabelLayer(labels, inputs.field.currentText(), image.crs(), self._editor)
+        if (rasters, layer) != (self._rasters, session.layer):
+            self.toolbox.lane.finish()  # a click is a label, even if its region is still growing
         if rasters != self._rasters:
             self.stepper.do("stop")
             self.messages.warn("")
@@ -168,7 +163,6 @@ class LabelPage(QWidget):
         if layer != session.layer:
             if session.layer:
                 self.stepper.do("stop")
-            self.toolbox.lane.cancel()
             session.use_layer(layer)
             if layer:
                 labels.setCustomProperty(IMAGE_OF_LABELS, image.id())
@@ -209,21 +203,6 @@ class LabelPage(QWidget):
             self._blindfold.put_on(list(filter(is_class_map, self.inputs.image.layers())))
         self.refresh()
 
-    def _next_suspect(self) -> None:
-        session = self.session
-        if session.layer and session.review and (suspects := session.review.suspects):
-            self._suspect = (self._suspect + 1) % len(suspects)
-            suspect = suspects[self._suspect]
-            extent = self.stepper.marker.show(session.layer.crs, from_wkb(suspect.wkb))
-            extent.scale(5)
-            self._canvas.setExtent(extent)
-            self._canvas.refresh()
-            names = map(session.name_of, (suspect.label, suspect.resembles))
-            self.messages.warn(
-                "This label of '{}' looks like '{}'. If it is wrong, erase it. If it is right, "
-                "label more places like it.".format(*names)
-            )
-
     def _make_map(self) -> None:
         if layer := self.session.layer:
             layer.show(self.session.classes)
@@ -234,6 +213,23 @@ class LabelPage(QWidget):
             dialog.algorithmFinished.connect(self._uncover_map)
 
     @pyqtSlot(bool, "QVariantMap")
-    def _uncover_map(self, succeeded: bool, _results: dict[str, Any]) -> None:
+    def _uncover_map(self, succeeded: bool, results: dict[str, Any]) -> None:
         if succeeded:
+            self.toolbox.put_down()
             self.show_map.setChecked(False)
+            self._made = results["OUTPUT"]
+
+    def _take_tool(self) -> None:
+        """A user who goes on labelling needs the image and the preview back."""
+        if self._made and self.toolbox.active:
+            for node in QgsProject.instance().layerTreeRoot().findLayers():
+                if node.layer() is not None and node.layer().source() == self._made:
+                    node.setItemVisibilityChecked(False)
+            self._made = ""
+            self.show_map.setChecked(True)
+        self.refresh()
+
+    def _hides_labels(self) -> bool:
+        shown, image = self._canvas.layers(), self.inputs.image.currentLayer()
+        above = shown[: shown.index(image)] if image in shown else shown
+        return bool(self.session.layer and self.session.layer.layer not in above)

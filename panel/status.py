@@ -7,6 +7,7 @@ from ..core.labelling import Preview
 from .session import Session
 
 ENOUGH_LABELS = 5
+HIDDEN_LABELS = "To see the labels, tick their layer and drag it above the image."
 
 
 def next_step(session: Session, has_image: bool, usage: str) -> str:

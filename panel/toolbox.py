@@ -23,6 +23,9 @@ from .session import Session
 from .tools import ClickTool, PolygonTool, StrokeTool, Tool
 from .widgets import column, note, row, slider, tool_button
 
+# Most regions take less than these seconds, and are then added before the next click or key.
+PATIENCE = 0.04
+
 
 class Kind(NamedTuple):
     """One of the tools, with its key on the keyboard, its first size and how to use it."""
@@ -146,6 +149,7 @@ class Toolbox(QWidget):
             middle, reach = shape.centroid().asPoint(), shape.boundingBox().height() / 2
             x, y, guarded = middle.x(), middle.y(), self._messages.guarded(paint)
             self.lane.add(lambda _: [grower.grow(x, y, reach)], lambda wkb: guarded(from_wkb(wkb)))
+            self.lane.finish(PATIENCE)
         elif shape.intersects(footprint(grower.scene.grid)):
             paint(shape)
         else:

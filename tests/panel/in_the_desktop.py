@@ -55,6 +55,9 @@ def work():
     until(lambda: page.overlay.preview)
     run_dialog(page.make)
     found["preview_hidden"] = not page.show_map.isChecked()
+    page.choose(0)
+    shown = QgsProject.instance().layerTreeRoot().checkedLayers()
+    found["back_to_labelling"] = page.show_map.isChecked() and len(shown) == 2
 
     dock.tabs.setCurrentIndex(1)
     run_dialog(dock.assessing.create)

@@ -25,6 +25,7 @@ def test_ending_in_mid_training(desktop, farm, way, asking):
     desktop.page.choose(0)
     desktop.click((30, 15))
     desktop.until(lambda: desktop.session.fitting.busy)
+    desktop.click((52, 15))  # and at once, perhaps before its region has grown
     if asking:
         desktop.page.ask.click()
     WAYS[way](desktop)
@@ -32,7 +33,7 @@ def test_ending_in_mid_training(desktop, farm, way, asking):
 
     assert not any(lane.busy for lane in lanes) and len(desktop.canvas.scene().items()) <= items
     layer = desktop.project.mapLayer(layer_id)
-    assert (len(read_vector(farm.labels)) if layer is None else layer.featureCount()) == 13
+    assert (len(read_vector(farm.labels)) if layer is None else layer.featureCount()) == 14
     if desktop.launcher.dock is not None:
         assert desktop.page.overlay.preview is None and not desktop.page.stepper.steps
         assert desktop.layer is not other

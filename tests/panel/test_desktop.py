@@ -50,7 +50,12 @@ def test_from_the_menu_to_a_saved_map_and_points_and_out_again(farm):
     )
     found = json.loads((farm.folder / "found.json").read_text())
     assert found.pop("errors") == found.pop("threads") == found.pop("left") == []
-    assert found == {"preview_hidden": True, "classes": list(NAMES), "merged": 8}
+    assert found == {
+        "preview_hidden": True,
+        "back_to_labelling": True,
+        "classes": list(NAMES),
+        "merged": 8,
+    }
     assert (read_raster(farm.folder / "farm_map.tif") == TRUTH + 1).mean() > 0.95
     assert (farm.folder / "farm_report.html").exists()
 

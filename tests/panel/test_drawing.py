@@ -163,3 +163,11 @@ def test_a_name_that_its_field_would_cut_short_is_refused(desktop):
     desktop.page.inputs.labels.setLayer(desktop.project.addMapLayer(layer))
     desktop.name("water", "wetland")
     assert "only 5 letters" in desktop.page.messages.text() and desktop.counts == {"water": 0}
+
+
+def test_a_user_is_told_when_the_labels_are_out_of_sight(desktop):
+    desktop.name("crop", "water")
+    desktop.until(lambda: desktop.layer in desktop.canvas.layers())
+    assert "typical place" in desktop.page.hint.text()
+    desktop.project.layerTreeRoot().findLayer(desktop.layer).setItemVisibilityChecked(False)
+    desktop.until(lambda: "tick their layer" in desktop.page.hint.text(), 5)

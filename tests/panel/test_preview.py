@@ -67,9 +67,9 @@ def test_after_fast_edits_and_undos_it_shows_the_last_state(desktop, farm):
 
 def test_accuracy_and_the_wrong_label_follow(desktop, farm):
     desktop.use(farm.vector([*rows(), (box(GRID, 25, 70, 6, 6), {"class": "crop"})]))
-    desktop.until(lambda: desktop.page.suspects.isVisible())
+    desktop.until(lambda: desktop.page.suspects.button.isVisible())
     assert "Accuracy on the labelled places" in desktop.page.progress.text()
-    desktop.page.suspects.click()
+    desktop.page.suspects.button.click()
     assert "'crop' looks like 'water'" in desktop.page.messages.text()
     assert desktop.in_the_middle() == pytest.approx((28, 73), abs=1)
 

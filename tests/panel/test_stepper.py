@@ -126,3 +126,11 @@ def test_a_change_maps_points_get_a_class_before_and_one_after(desktop, farm, cl
             desktop.press(str(truth[desktop.in_the_middle()] + 1))
     results = run("assess", INPUT=class_map, REFERENCE=points, CLASS_FIELD="before")
     assert results["CHANGED_HA"] == pytest.approx(9, rel=0.1) and not page.stepper.steps
+
+
+def test_the_first_class_can_be_named_in_answer_to_a_question(desktop):
+    desktop.page.ask.click()
+    desktop.settle()
+    desktop.name("something")
+    desktop.settle()
+    assert desktop.counts == {"something": 1} and desktop.page.stepper.steps
