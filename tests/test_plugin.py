@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm
 
-from neural_landcover.algorithms.provider import ALGORITHMS
+from neural_landcover.algorithms.provider import GROUPS
 from neural_landcover.core.synthetic import SampleScene
 from tests.files import read_raster, read_vector
 from tests.qgis_session import REPOSITORY, command, run, run_command, start
@@ -27,7 +27,7 @@ def test_it_can_be_started_twice_unloaded_and_started_again():
     plugin.unload()
     assert registry.providerById("neural_landcover") is None
     plugin.initGui()
-    assert len(algorithms()) == len(ALGORITHMS)
+    assert len(algorithms()) == sum(map(len, GROUPS.values()))
 
 
 def test_everything_has_help_and_classify_shows_six_parameters_at_first():
