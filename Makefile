@@ -19,9 +19,15 @@ zip:
 
 bench: test-tools
 	$(RUN) python -m tests.benchmarks.speed
+	$(RUN) python -m tests.benchmarks.preparing tile dates
+	$(RUN) python -m tests.benchmarks.panel
+	$(RUN) python -m tests.benchmarks.maps memory
 
 accuracy: test-tools
 	$(RUN) python -m tests.benchmarks.accuracy
+	$(RUN) python -m tests.benchmarks.preparing labels
+	$(RUN) python -m tests.benchmarks.suggestions
+	$(RUN) python -m tests.benchmarks.maps change zones
 
 papers: test-tools
 	$(RUN) python -m tests.benchmarks.papers

@@ -1,4 +1,4 @@
-"""The peer for speed: scikit-learn's MLP, run as an expert would, and plain reading and writing."""
+"""The peers for speed: scikit-learn's MLP and forest as an expert would run them, and plain I/O."""
 
 import os
 import threading
@@ -6,10 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from osgeo import gdal
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
+
+from tests.benchmarks.peers import majority, with_texture
 
 WIDTH, HEIGHT = 1024, 256
 
@@ -44,6 +47,24 @@ def map_with(pipeline, image, output):
     def predict(values):
         table = values.reshape(len(values), -1).T.astype(np.float32)
         return pipeline.predict(table).astype(np.uint8)
+
+    map_raster(predict, image, output)
+
+
+def fit_forest(values, valid, codes):
+    labelled = valid & (codes > 0)
+    table = with_texture(values, valid, (5,))[:, labelled].T
+    return RandomForestClassifier(random_state=0).fit(table, codes[labelled])
+
+
+def map_with_forest(forest, image, output):
+    """With texture and a majority filter. Windows get no margin, which favours the forest."""
+
+    def predict(values):
+        valid = np.ones(values.shape[1:], bool)
+        layers = with_texture(values, valid, (5,)).astype(np.float32)
+        mapped = forest.predict(layers.reshape(len(layers), -1).T).reshape(valid.shape)
+        return majority(mapped, valid, forest.classes_).astype(np.uint8)
 
     map_raster(predict, image, output)
 

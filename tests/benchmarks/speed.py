@@ -1,14 +1,18 @@
 """Times the product beside scikit-learn and plain I/O in one run, and measures peak memory.
 
-python -m tests.benchmarks.speed [mapping] [small] [memory] [shapes] [paths]
+python -m tests.benchmarks.speed [mapping] [small] [memory] [shapes] [files] [paths]
 """
 
 import subprocess
 import sys
 import time
 
+from osgeo import gdal
+
 from tests.benchmarks import baseline, shapes
 from tests.benchmarks.fast_paths import fast_paths
+from tests.benchmarks.peers import TEXTURE_FOREST
+from tests.benchmarks.real_files import real_files
 from tests.benchmarks.scenes import (
     GEWATA,
     WORK,
@@ -37,6 +41,16 @@ def seconds(job, *arguments, repeats=3, **keywords):
     return min(times)
 
 
+def forest_seconds(image, values, valid, codes):
+    """Timed on the top 512 rows of the image, and scaled up."""
+    forest = baseline.fit_forest(values, valid, codes)
+    width, height = REFERENCE_SIZE
+    top = gdal.Translate(str(WORK / "top.vrt"), str(image), srcWin=(0, 0, width, 512))
+    top.FlushCache()
+    job = (forest, WORK / "top.vrt", WORK / "peer.tif")
+    return seconds(baseline.map_with_forest, *job, repeats=1) * height / top.RasterYSize
+
+
 def mapping():
     image = mirrored(*REFERENCE_SIZE, "TILED=YES")
     values, valid = read_image(GEWATA / "image.tif")
@@ -53,6 +67,7 @@ def mapping():
 
     def rows():
         yield row("Reading and writing alone", plain)
+        yield row(TEXTURE_FOREST, forest_seconds(image, values, valid, codes))
         yield row("Baseline, mapping", peer)
         for context, kind in ((1, "per pixel"), (0, "with context")):
             for method, name in enumerate(("MLP", "DNN", "MRBF")):
@@ -92,6 +107,30 @@ def measure(words):
     return time.perf_counter() - started, int(peak) / 1024
 
 
+def new_mosaic(image):
+    """A VRT of the image's two halves, with no statistics stored."""
+    whole = gdal.Open(str(image))
+    half, height = whole.RasterXSize // 2, whole.RasterYSize
+    parts = [str(WORK / f"half-{at}.vrt") for at in (0, 1)]
+    for at, part in enumerate(parts):
+        gdal.Translate(part, whole, srcWin=(at * half, 0, half, height))
+    gdal.BuildVRT(str(WORK / "mosaic.vrt"), parts)
+    return WORK / "mosaic.vrt"
+
+
+def through_core(image, threads):
+    """Seconds and peak megabytes of a whole Python process that maps the image."""
+    script = (
+        "from neural_landcover.core.files import load_model;"
+        "from neural_landcover.core.mapping import map_scene;"
+        "from neural_landcover.core.scene import Scene;"
+        "from neural_landcover.core.tiling import Workers;"
+        f"map_scene(load_model({str(MODEL)!r}), Scene.open({str(image)!r}), {str(MAP)!r},"
+        f" workers=Workers({threads}))"
+    )
+    return measure([sys.executable, "-c", script])
+
+
 def memory():
     start_up, idle = measure(["qgis_process", "help", "neural_landcover:classify"])
     images = [mirrored(*size, "TILED=YES") for size in (REFERENCE_SIZE, TENFOLD_SIZE)]
@@ -105,6 +144,9 @@ def memory():
         "`predict`": lambda at: command("predict", INPUT=images[at], MODEL=MODEL, OUTPUT=MAP),
         "`predict`, striped source": lambda at: command(
             "predict", INPUT=striped[at], MODEL=MODEL, OUTPUT=MAP
+        ),
+        "`predict`, a new VRT mosaic": lambda at: command(
+            "predict", INPUT=new_mosaic(images[at]), MODEL=MODEL, OUTPUT=MAP
         ),
         "`reference_points`": lambda at: command(
             "reference_points", INPUT=maps[at], OUTPUT=points[at]
@@ -127,6 +169,10 @@ def memory():
     )
     print_table(headings, map(row, jobs))
     print(f"\nAn idle run takes {start_up:.1f} s and {idle:.0f} MB.")
+    print_table(
+        ("Threads, through `core`", "Seconds, 356 million pixels", "Peak MB in all"),
+        ((count, *map(round, through_core(images[1], count))) for count in (2, 64)),
+    )
 
 
 def other_shapes():
@@ -142,6 +188,7 @@ def other_shapes():
 if __name__ == "__main__":
     prepare()
     parts = {"mapping": mapping, "small": small, "memory": memory, "shapes": other_shapes}
+    parts["files"] = lambda: real_files(mirrored(*REFERENCE_SIZE, "TILED=YES"), LABELS)
     parts["paths"] = fast_paths
     for name in sys.argv[1:] or parts:
         parts[name]()
