@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import uuid
+import shutil
+import tempfile
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,8 +16,6 @@ from ..grid import Grid
 from ..progress import Progress
 from .patches import MapPatches
 from .tiled_map import EMPTY, TiledMap
-
-ROWS_BETWEEN_CHECKS = 256
 
 
 class Polygon(NamedTuple):
@@ -32,43 +31,47 @@ def polygons_of(tiled: TiledMap, progress: Progress) -> Iterator[Polygon]:
     found = MapPatches.of(tiled, progress.part(0, 0.1))
     order = found.corners.argsort()
     corners, owners = found.corners[order], found.owners[order]
-    store = _traced(tiled, progress.part(0.1, 0.6))
-    layer, writing = store.GetLayer(0), progress.part(0.6, 1)
-    count = layer.GetFeatureCount()
-    for done, record in enumerate(layer):
-        if done % 1000 == 0:
-            writing.reach(done / count)
-        outline = record.GetGeometryRef()
-        patch = owners[corners.searchsorted(_corner(outline, tiled.grid))]
-        if (value := int(found.patches.classes[patch])) != EMPTY:
-            yield Polygon(value, float(found.patches.hectares[patch]), _valid_wkb(outline))
+    folder, store = tempfile.mkdtemp(), None
+    try:
+        store = _traced(tiled, folder, progress.part(0.1, 0.6))
+        count, writing = store.GetLayer(0).GetFeatureCount(), progress.part(0.6, 1)
+        for done, record in enumerate(store.GetLayer(0)):
+            if done % 1000 == 0:
+                writing.reach(done / count)
+            outline = record.GetGeometryRef()
+            patch = owners[corners.searchsorted(_corner(outline, tiled.grid))]
+            if (value := int(found.patches.classes[patch])) != EMPTY:
+                yield Polygon(value, float(found.patches.hectares[patch]), _valid_wkb(outline))
+    finally:
+        del store  # which closes its file
+        shutil.rmtree(folder, ignore_errors=True)
 
 
-def _traced(tiled: TiledMap, progress: Progress) -> ogr.DataSource:
-    """GDAL's polygons, traced on a compressed copy of the map."""
-    driver = ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")
-    path, grid, store = f"/vsimem/{uuid.uuid4().hex}.tif", tiled.grid, driver.CreateDataSource("")
+def _traced(tiled: TiledMap, folder: str, progress: Progress) -> ogr.DataSource:
+    """GDAL's polygons of a copy of the map. Both go in files, since they can outgrow the memory."""
+    grid, tracing = tiled.grid, progress.part(0.1, 1)
     options = ["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER"]
-    layer, tracing = store.CreateLayer("patches", geom_type=ogr.wkbPolygon), progress.part(0.1, 1)
 
     def report(share: float, *_: object) -> bool:
-        if round(share * 10 * grid.height) % ROWS_BETWEEN_CHECKS < 10:
-            band.FlushCache()
-            tracing.show(tracing.start + share * (tracing.end - tracing.start))
+        band.FlushCache()  # or GDAL would cache the whole map
+        tracing.show(tracing.start + share * (tracing.end - tracing.start))
         return not tracing.cancelled()
 
     try:
-        with gdal_failures("The map's polygons cannot be traced."):
+        with gdal_failures("The polygons cannot be traced.", "Check the temporary folder's room."):
             dataset = gdal.GetDriverByName("GTiff").Create(
-                path, grid.width, grid.height, 1, gdal.GDT_UInt16, options
+                f"{folder}/map.tif", grid.width, grid.height, 1, gdal.GDT_UInt16, options
             )
             band = grid.place(dataset).GetRasterBand(1)
             for window, values in tiled.each(lambda *tile: tile, progress.part(0, 0.1)):
                 band.WriteArray(values, window.col, window.row)
                 band.FlushCache()
+            store = ogr.GetDriverByName("GPKG").CreateDataSource(f"{folder}/patches.gpkg")
+            layer = store.CreateLayer("patches", None, ogr.wkbPolygon, ["SPATIAL_INDEX=NO"])
+            store.StartTransaction()
             gdal.Polygonize(band, None, layer, -1, callback=report)
+            store.CommitTransaction()
     finally:
-        gdal.Unlink(path)
         progress.check()  # or a cancel would be told as GDAL's failure
     return store
 

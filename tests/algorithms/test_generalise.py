@@ -8,6 +8,7 @@ from osgeo import ogr
 from qgis.core import (
     QgsColorRampShader,
     QgsProcessingException,
+    QgsProcessingFeedback,
     QgsRasterLayer,
     QgsRasterShader,
     QgsSingleBandPseudoColorRenderer,
@@ -146,3 +147,16 @@ def test_both_outputs_have_the_names_and_colours_of_the_layer(farm):
     assert [(each.label, each.color.name()) for each in raster.renderer().classes()] == looks
     categories = polygons.renderer().categories()
     assert [(each.label(), each.symbol().color().name()) for each in categories] == looks
+
+
+@pytest.mark.parametrize("share", [10, 50, 70])
+def test_a_cancel_at_any_stage_leaves_nothing(farm, share):
+    source, feedback = (
+        named_map(farm, patchy((600, 60), 4, noise=0.2), NAMES),
+        QgsProcessingFeedback(),
+    )
+    feedback.progressChanged.connect(lambda done: done > share and feedback.cancel())
+    files = set(farm.folder.iterdir())
+    with pytest.raises(QgsProcessingException, match="Cancelled"):
+        generalised(farm, source, MIN_AREA=0.02, feedback=feedback)
+    assert set(farm.folder.iterdir()) == files
