@@ -6,7 +6,7 @@ from ..core.training import train_method
 from .shared import map_outputs, method_settings, parameters, training_results
 from .shared.base import Algorithm
 from .shared.outputs import staged
-from .shared.parameter_types import Made, Parameter, advanced
+from .shared.parameter_types import Made, Parameter, advanced, report_output
 from .shared.run import AlgorithmRun
 
 PIXELS_AS_SLOW_AS_TRAINING = 30e6
@@ -34,7 +34,7 @@ class Classify(Algorithm):
             *map_outputs.map_options(),
             *method_settings.setting_parameters(),
             map_outputs.map_output(),
-            parameters.report_output(),
+            report_output("Classification report"),
             *advanced(training_results.model_output(Made.ON_REQUEST)),
             *map_outputs.certainty_outputs(),
             *training_results.accuracy_outputs(),

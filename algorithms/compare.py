@@ -6,7 +6,7 @@ from ..core.training import compare, verdict
 from .shared import method_settings, parameters
 from .shared.base import Algorithm
 from .shared.outputs import staged
-from .shared.parameter_types import Parameter
+from .shared.parameter_types import Parameter, report_output
 from .shared.provenance import provenance_of
 from .shared.run import AlgorithmRun
 
@@ -27,7 +27,7 @@ class Compare(Algorithm):
             *parameters.training(),
             *parameters.validation(),
             *method_settings.setting_parameters(),
-            parameters.report_output(),
+            report_output("Comparison report"),
         ]
 
     def perform(self, run: AlgorithmRun) -> dict[str, Any]:

@@ -4,10 +4,12 @@ from qgis.core import QgsProcessingParameterFile
 
 from ..core.files import load_model
 from ..core.mapping import Unfamiliar
+from ..core.report import prediction_report
 from .shared import map_outputs, parameters
 from .shared.base import Algorithm
 from .shared.outputs import staged
-from .shared.parameter_types import JSON, Parameter, advanced, choice, define
+from .shared.parameter_types import JSON, Made, Parameter, advanced, choice, define, report_output
+from .shared.provenance import provenance_of
 from .shared.run import AlgorithmRun
 
 UNFAMILIAR = (Unfamiliar.AUTOMATIC, Unfamiliar.MAPPED)
@@ -47,6 +49,7 @@ class Predict(Algorithm):
             ),
             *map_outputs.map_options(),
             map_outputs.map_output(),
+            report_output("Prediction report", Made.ON_REQUEST),
             *map_outputs.certainty_outputs(),
         ]
 
@@ -57,5 +60,8 @@ class Predict(Algorithm):
         area, unfamiliar = map_outputs.read_area(run, scene), UNFAMILIAR[run.integer("UNFAMILIAR")]
         with staged(run) as outputs:
             mapped = map_outputs.write_map(outputs, model, scene, area, unfamiliar, run.progress)
+            if run.has("REPORT"):
+                report = prediction_report(model, mapped, scene.title, provenance_of(run))
+                outputs.write_text("REPORT", report)
         run.warn(mapped.notes + mapped.warnings)
         return {"UNFAMILIAR_SHARE": mapped.unfamiliar_share}

@@ -4,7 +4,7 @@ from ..core.training import train_method
 from .shared import method_settings, parameters, training_results
 from .shared.base import Algorithm
 from .shared.outputs import staged
-from .shared.parameter_types import Made, Parameter
+from .shared.parameter_types import Made, Parameter, report_output
 from .shared.run import AlgorithmRun
 
 
@@ -26,7 +26,7 @@ class Train(Algorithm):
             *parameters.validation(),
             *method_settings.setting_parameters(),
             training_results.model_output(Made.ALWAYS),
-            parameters.report_output(),
+            report_output("Training report"),
             *training_results.accuracy_outputs(),
         ]
 

@@ -79,6 +79,7 @@ def write_map(
         smoothing=parameters.read_smoothing(run),
         min_confidence=parameters.read_min_confidence(run),
         unfamiliar=unfamiliar,
+        show_unfamiliar=unfamiliar is not Unfamiliar.NOT_SOUGHT and run.has("REPORT"),
         workers=run.workers,
         progress=progress,
         staging=outputs.staging,

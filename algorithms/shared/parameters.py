@@ -13,13 +13,11 @@ from ...core.scene import Scene
 from ...core.study import Settings, Study
 from . import layers, method_settings
 from .parameter_types import (
-    Made,
     Parameter,
     advanced,
     choice,
     define,
     field,
-    html_output,
     number,
     raster,
     rasters,
@@ -97,11 +95,6 @@ def validation() -> list[Parameter]:
         vector("VALIDATION", "Validation labels", labels, optional=True),
         field("VALIDATION_FIELD", "Validation class field", classes, "VALIDATION", True),
     )
-
-
-def report_output() -> Parameter:
-    """The HTML report."""
-    return html_output("REPORT", "Report", "One HTML file that opens offline.", Made.UNLESS_SKIPPED)
 
 
 def read_scene(run: AlgorithmRun) -> Scene:

@@ -12,7 +12,7 @@ from ...core.report import (
     plain_number,
     training_result,
 )
-from ...core.training import Training
+from ...core.training import Training, with_scene_shares
 from .method_settings import other_settings
 from .outputs import Outputs
 from .parameter_types import Made, Parameter, advanced, json_output, table_output
@@ -43,7 +43,9 @@ def write_results(
     run.warn(all_notes(training, mapped))
     run.progress.say(training_result(training))
     if "MODEL" in outputs.paths:
-        outputs.write_text("MODEL", model_json(training.model))
+        outputs.write_text(
+            "MODEL", model_json(with_scene_shares(training, run.progress.part(1, 1)))
+        )
     outputs.write_text("METRICS", metrics_json(training, mapped))
     columns = [("code", int), ("map", str), *((name, int) for name in legend.names)]
     rows = zip(legend.codes, legend.names, *confusion.matrix.T.tolist())

@@ -41,6 +41,7 @@ def model_json(model: Model) -> str:
         "label_shares": predictor.label_shares,
         "calibration": predictor.calibration,
         "training_range": model.training_range,
+        "scene_shares": model.scene_shares,
     }
     return json.dumps(document, default=to_json, allow_nan=False) + "\n"
 
@@ -118,7 +119,10 @@ def _model(document: dict[str, Any]) -> Model:
     priors = Priors[typed(document["priors"], str).upper()]
     training_range = from_json(TrainingRange, document["training_range"], sizes)
     require(len(training_range.categories) in (0, len(coded)), "its codes do not fit")
-    return Model(document["method"], legend, inputs, spec, predictor, priors, training_range)
+    scene_shares = from_json(tuple[float, ...], document.get("scene_shares", []), sizes)
+    require(len(scene_shares) in (0, len(legend)), "its scene's shares do not fit")
+    parts = (legend, inputs, spec, predictor, priors, training_range, scene_shares)
+    return Model(document["method"], *parts)
 
 
 def _checked(legend: Legend) -> Legend:

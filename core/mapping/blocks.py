@@ -63,6 +63,7 @@ class BlockMapper:
     outputs: dict[str, RasterContent]
     min_confidence: float
     drop_unfamiliar: bool
+    show_unfamiliar: bool
     thumbnail_step: int
     thumbnail_bands: list[int]
     progress: Progress
@@ -96,20 +97,24 @@ class BlockMapper:
         if mask is not None:
             inside = burn(mask, [0] * len(mask), self.scene.grid.part(window)) != NOTHING
             classes[~inside], valid = len(model.legend), valid & inside
-        bands, unlike = patch.layers[(slice(model.spec.bands), *mapped.own)], np.zeros(0, bool)
+        bands, unlike = patch.layers[(slice(model.spec.bands), *mapped.own)], np.zeros_like(valid)
         shown, partial = valid, np.zeros(window.shape, bool)
+        coarse, places = window.thinned(self.thumbnail_step)
         if patch.missing is not None:
             partial = patch.missing[(slice(None), *mapped.own)].any(axis=0)
-        if self.drop_unfamiliar:
+        if self.drop_unfamiliar or self.show_unfamiliar:
+            judged = np.full(window.shape, self.drop_unfamiliar)
+            judged[places] = True
+            judged &= valid
             codes = [
-                reader.categories(window, at)[valid] for at in range(len(self.scene.categorical))
+                reader.categories(window, at)[judged] for at in range(len(self.scene.categorical))
             ]
-            unlike = model.training_range.unfamiliar(
-                bands[:, valid], codes, reach_of(partial[valid])
+            unlike[judged] = model.training_range.unfamiliar(
+                bands[:, judged], codes, reach_of(partial[judged])
             )
-            valid = valid.copy()
-            valid[shown] = ~unlike
-            classes[~valid] = len(model.legend)
+        if self.drop_unfamiliar:
+            valid = valid & ~unlike
+            classes[unlike] = len(model.legend)
         self._write_codes(classes, out["classes"][0])
         if len(out) > 1:
             probabilities = model.predictor.probabilities(mapped.support)
@@ -118,7 +123,6 @@ class BlockMapper:
             if "confidence" in out:
                 np.copyto(out["confidence"][0], confidence(probabilities), where=valid)
 
-        coarse, places = window.thinned(self.thumbnail_step)
         image = [np.where(shown[places], bands[at][places], np.nan) for at in self.thumbnail_bands]
         lost = np.zeros(model.spec.bands + 1, np.int64)
         if patch.missing is not None:
@@ -133,10 +137,12 @@ class BlockMapper:
             lost,
             int(np.count_nonzero(inside)),
             unsure,
-            int(unlike.sum()),
+            int(np.count_nonzero(unlike)) if self.drop_unfamiliar else 0,
             int(np.count_nonzero(partial & (classes < len(model.legend)))),
         )
-        return Thumbnail(coarse, np.array(image), classes[places].copy()), counts
+        return Thumbnail(
+            coarse, np.array(image), classes[places].copy(), unlike[places].copy()
+        ), counts
 
     def _write_codes(self, classes: Array, out: Array) -> None:
         content = self.outputs["classes"]

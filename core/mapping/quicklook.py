@@ -14,6 +14,7 @@ from ..model import Model
 from ..scene import TRUE_COLOUR, Band, Raster, Scene
 
 LONGEST_SIDE = 700
+UNFAMILIAR_COLOUR = "#d4009b"
 COLOUR_NAMES = ("red", "green", "blue")
 
 
@@ -22,11 +23,13 @@ class Thumbnail:
     """A small picture of one window's image and classes.
 
     `window` is on the quicklook's coarse grid. `image` is (3, rows, cols), NaN where missing.
+    `unfamiliar` marks the pixels that were found to be unlike the training scene.
     """
 
     window: Window
     image: Array
     classes: Array
+    unfamiliar: Array
 
 
 @dataclass(frozen=True)
@@ -52,16 +55,11 @@ class Quicklook:
         own = len(scene.layers[0].raster.bands)
         shown = _shown([band for _, band in owned[: own if own >= 3 else scene.spectral_bands]])
         image = np.full((3, *window.shape), np.nan, np.float32)
-        canvas = Thumbnail(window, image, np.full(window.shape, len(model.legend), np.uint8))
+        classes = np.full(window.shape, len(model.legend), np.uint8)
+        canvas = Thumbnail(window, image, classes, np.zeros(window.shape, bool))
         signs, south_up = np.sign(model.spec.scaling.gain[shown]), scene.grid.transform[5] > 0
-        return cls(
-            step,
-            shown,
-            _caption([owned[at] for at in dict.fromkeys(shown)]),
-            signs,
-            south_up,
-            canvas,
-        )
+        caption = _caption([owned[at] for at in dict.fromkeys(shown)])
+        return cls(step, shown, caption, signs, south_up, canvas)
 
     def paste(self, thumbnail: Thumbnail) -> None:
         """Put a window's thumbnail in its place."""
@@ -70,6 +68,7 @@ class Quicklook:
             to, of = shared.slices_in(self.canvas.window), shared.slices_in(thumbnail.window)
             self.canvas.image[(slice(None), *to)] = thumbnail.image[(slice(None), *of)]
             self.canvas.classes[to] = thumbnail.classes[of]
+            self.canvas.unfamiliar[to] = thumbnail.unfamiliar[of]
 
     def image_colours(self) -> Array:
         """(3, rows, cols) of bytes, stretched from the 2nd to the 98th percentile."""
@@ -84,6 +83,12 @@ class Quicklook:
         """The map as (3, rows, cols) of bytes."""
         colours = np.array([rgb(colour) for colour in (*legend.colours, "#ffffff")], np.uint8)
         return self._upright(colours.T[:, self.canvas.classes])
+
+    def unfamiliar_colours(self) -> Array:
+        """The image in grey with its unfamiliar pixels marked, as (3, rows, cols) of bytes."""
+        grey = (128 + self.image_colours().mean(axis=0) / 2).astype(np.uint8)
+        mark = np.array(rgb(UNFAMILIAR_COLOUR), np.uint8)[:, None, None]
+        return np.where(self._upright(self.canvas.unfamiliar[None]), mark, grey)
 
     def _upright(self, picture: Array) -> Array:
         return np.ascontiguousarray(picture[:, ::-1] if self.south_up else picture)

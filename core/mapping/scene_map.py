@@ -67,6 +67,7 @@ def map_scene(
     smoothing: float | None = None,
     min_confidence: float = 0.0,
     unfamiliar: Unfamiliar = Unfamiliar.AUTOMATIC,
+    show_unfamiliar: bool = False,
     workers: Workers = Workers(),
     progress: Progress = SILENT,
     staging: Staging | None = None,
@@ -84,6 +85,7 @@ def map_scene(
         smoothing: Its strength, from 0 to 3. Without it, that chosen in training applies.
         min_confidence: Pixels below it, from 0 to 1, are left unclassified.
         unfamiliar: What to do with pixels that are unlike the training scene.
+        show_unfamiliar: Whether the summary's picture marks them also where they are mapped.
         workers: The threads or the cluster that do the work.
         progress: Where to report to.
         staging: The caller's, if these files are to appear together with others.
@@ -120,7 +122,15 @@ def map_scene(
     # Another machine cannot be asked whether the user has cancelled, so it finishes its block.
     local = SILENT if workers.executor else progress
     mapper = BlockMapper(
-        model, scene, wanted, min_confidence, drop, quicklook.step, quicklook.bands, local
+        model,
+        scene,
+        wanted,
+        min_confidence,
+        drop,
+        show_unfamiliar,
+        quicklook.step,
+        quicklook.bands,
+        local,
     )
 
     progress.say("Mapping")

@@ -35,7 +35,10 @@ class MappedWindow:
 
 @dataclass(frozen=True)
 class Model:
-    """All that it takes to map a scene. `priors` are those that apply unless others are chosen."""
+    """All that it takes to map a scene. `priors` are those that apply unless others are chosen.
+
+    `scene_shares` has each class's share of the training scene's map, if that was measured.
+    """
 
     method: str
     legend: Legend
@@ -44,6 +47,7 @@ class Model:
     predictor: Predictor
     priors: Priors
     training_range: TrainingRange
+    scene_shares: tuple[float, ...] = ()
 
     def completed(self, survey: Readings) -> Model:
         """The model with the statistics that its file lacked, from a survey of the scene to map."""

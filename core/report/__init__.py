@@ -7,4 +7,5 @@ from .comparison import comparison_report
 from .label_check import label_report
 from .metrics import metrics_json, plain_number
 from .page import Provenance
+from .prediction import prediction_report
 from .summary import assessment_result, check_result, training_result

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 
 from ..arrays import Array
@@ -53,7 +56,7 @@ def classification_report(
             (str(len(training.model.legend)), "Classes"),
         ),
         next_steps(training_advice(training), all_notes(training, mapped)),
-        _map(mapped) if mapped else Markup(),
+        map_section(mapped) if mapped else Markup(),
         section("Confusion matrix", confusion_counts(accuracy), class_accuracies(accuracy)),
         _training(training),
     ]
@@ -98,7 +101,8 @@ def class_accuracies(accuracy: Accuracy) -> Markup:
     return join([class_table(accuracy.legend, columns), caption(ACCURACIES)])
 
 
-def _map(mapped: Mapped) -> Markup:
+def map_section(mapped: Mapped, scene_shares: Sequence[float] = ()) -> Markup:
+    """The image beside the map, and the classes' areas, with any shares of the training scene."""
     quicklook, legend = mapped.quicklook, mapped.legend
     image = charts.picture(quicklook.image_colours(), quicklook.caption, "jpeg")
     classes = charts.picture(quicklook.map_colours(legend), "The map", "png")
@@ -107,9 +111,12 @@ def _map(mapped: Mapped) -> Markup:
     columns: Columns = {
         "Code": legend.codes,
         "Pixels": map(whole, mapped.pixels),
-        "Mapped area (ha)": map(hectares, areas),
+        "Mapped area (ha)": map(partial(hectares, total=sizes.sum()), areas),
         "Share": map(percent, ratio(sizes, sizes.sum())),
     }
+    if scene_shares:
+        columns["Share in the training scene"] = (f"{share:.0%}" for share in scene_shares)
+    total = ("", whole(mapped.pixels.sum()), hectares(areas.sum(), total=sizes.sum()))
     pictures = tag("div", image, classes, class_="pictures")
     caveat = caption("Mapped area is a pixel count, not an estimate: it includes the map's errors.")
     coverage = (
@@ -117,7 +124,7 @@ def _map(mapped: Mapped) -> Markup:
         f"{percent(mapped.empty_share)} of the area was left empty."
     )
     shown = tag("p", coverage) if mapped.partial_share or mapped.empty_share else ""
-    return section("The map", pictures, shown, class_table(legend, columns), caveat)
+    return section("The map", pictures, shown, class_table(legend, columns, total), caveat)
 
 
 def _training(training: Training) -> Markup:

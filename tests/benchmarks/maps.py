@@ -150,10 +150,13 @@ def memory(folder):
     rows = [(box(grid, w.row, w.col, *w.shape), {}) for w in grid.whole.split(3000, 3000)]
     districts = write_vector(folder / "zones.gpkg", rows, grid.crs)
     out, points = folder / "out.tif", folder / "points.gpkg"
+    other_crs = folder / "other.vrt"
+    gdal.Translate(str(other_crs), str(second), outputSRS="EPSG:25833")
     sieve = {"INPUT": first, "MIN_AREA": 0.5, "OUTPUT": out}
     jobs = {
         "`generalise`": command("generalise", **sieve),
         "`generalise`, with polygons": command("generalise", **sieve, POLYGONS=folder / "p.gpkg"),
+        "`change`, across CRSs": command("change", BEFORE=first, AFTER=other_crs, OUTPUT=out),
         "`change`, with `MIN_AREA`": command(
             "change", BEFORE=first, AFTER=second, MIN_AREA=0.5, OUTPUT=out
         ),
