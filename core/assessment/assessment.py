@@ -107,6 +107,7 @@ def assess(
     mapped = np.where(sample.mapped < 0, sample.mapped, np.searchsorted(kept, sample.mapped))
     reference = np.searchsorted(kept, sample.reference)
     counts = Accuracy.measure(legend, mapped, reference, sample.groups)
+    transitions = Transitions.of(legend)
     points, estimates, change, basis, is_random = None, None, None, POLYGONS, False
     if sample.points:
         design = SampleDesign.of(sample.points, sample.strata, class_map)
@@ -114,14 +115,15 @@ def assess(
         points = WeightedPoints(mapped, reference, design.strata, design.weights, *sizes)
         estimates, basis, is_random = points.estimates(len(legend)), design.basis, design.is_random
         notes += design.notes
-        if transitions := Transitions.of(legend):
+        if transitions:
             change = ChangeAreas.of(transitions, points)
     by_zone = []
     if zones:
         spots = slice(None if points else 0)
         surveyed = Zones.survey(zones, class_map, sample.rows[spots], sample.cols[spots], zoning)
         own = np.searchsorted(kept, sample.pairing.map_classes)
-        by_zone = surveyed.areas(own, len(legend), points)
+        heads = transitions.strata(hectares) if transitions else np.arange(len(legend))
+        by_zone = surveyed.areas(own, heads, points)
         notes += surveyed.notes
         bare = [zone.name for zone in by_zone if zone.caveat and zone.mapped_hectares.any()]
         if bare and points and not points.unseen:

@@ -11,13 +11,13 @@ from ..arrays import Array
 from ..grid import Grid, Window
 from ..labels import NOTHING, Labels, Shapes, burn, label_text
 from ..progress import Progress
-from ..wording import counted, quoted
+from ..wording import quoted
 from .class_map import ClassMap
 from .estimates import WeightedPoints
 from .picture import NO_CLASS
 
 FEWEST_POINTS = 20
-FEWEST_IN_A_CLASS = 3
+MOST_UNMEASURED = 0.25
 # In pixels. GDAL gives a centre that lies on a shared edge to both polygons.
 NUDGE = (1e-5, 1.7e-5)
 NOTABLE_SHARE = 0.02
@@ -107,46 +107,51 @@ class Zones:
         return cls(list(index), wkbs, hectares, members, unmapped, notes)
 
     def areas(
-        self, map_classes: Array, classes: int, points: WeightedPoints | None
+        self, map_classes: Array, heads: Array, points: WeightedPoints | None
     ) -> list[ZoneAreas]:
-        """Each zone's areas of so many `classes`. `map_classes` places the map's among them."""
+        """Each zone's areas. `map_classes` places the map's classes among those of the points, and
+        `heads` has the class that heads the stratum of each of those.
+        """
         found = []
         for at, (name, own, members) in enumerate(zip(self.names, self.hectares, self.members)):
-            mapped = np.bincount(map_classes[own > 0], own[own > 0], classes).astype(float)
-            hectares, count = np.outer(mapped, [1, np.nan, np.nan, np.nan]), 0
+            mapped = np.bincount(map_classes[own > 0], own[own > 0], len(heads)).astype(float)
+            hectares, caveat = None, "Pixel counts only: the reference is no sample of the map."
             if not mapped.any():
                 caveat = "Not on the map."
-            elif not points or points.unseen:
-                caveat = "Pixel counts only: the reference is no random sample of the map."
-            elif (count := len(members := members[points.mapped[members] >= 0])) < FEWEST_POINTS:
-                caveat = (
-                    f"Too few points for an estimate: {counted(count, 'point')}, and "
-                    f"{FEWEST_POINTS} are needed. These are pixel counts."
-                )
-            else:
-                hectares, caveat = _estimated(points, members, mapped), ""
-            found.append(
-                ZoneAreas(name, count, mapped, hectares, caveat, self.unmapped[at], self.wkbs[at])
-            )
+            elif points and not points.unseen:
+                members = members[points.mapped[members] >= 0]
+                hectares, caveat = _estimated(points, members, mapped, heads)
+            if hectares is None:
+                hectares = np.outer(mapped, [1, np.nan, np.nan, np.nan])
+            figures = (len(members), mapped, hectares, caveat, self.unmapped[at])
+            found.append(ZoneAreas(name, *figures, self.wkbs[at]))
         return found
 
 
-def _estimated(points: WeightedPoints, members: Array, mapped: Array) -> Array:
-    """A zone's mapped classes are known, so they are its strata. Those with few points share one.
-    If even that has under two, it is taken as mapped, and the intervals allow for anything there.
+def _estimated(
+    points: WeightedPoints, members: Array, mapped: Array, heads: Array
+) -> tuple[Array | None, str]:
+    """A zone's estimates, or why it has none. Its strata's areas are known, and set the weights.
+
+    A stratum with no point is taken as mapped, and the intervals allow for anything there.
     """
+    too_few = "Too few points for an estimate: {}. These are pixel counts."
+    if len(members) < FEWEST_POINTS:
+        return None, too_few.format(f"{len(members)}, and {FEWEST_POINTS} are needed")
     classes, weights = points.mapped[members], points.weights[members]
-    is_scarce = np.bincount(classes, minlength=len(mapped)) < FEWEST_IN_A_CLASS
-    stratum_of = np.where(is_scarce, len(mapped), np.arange(len(mapped)))
-    strata, sizes = stratum_of[classes], np.bincount(stratum_of, mapped)
-    unmeasured = mapped * is_scarce * (np.count_nonzero(is_scarce[classes]) < 2)
+    strata, sizes = heads[classes], np.bincount(heads, mapped, len(heads))
+    counts = np.bincount(strata, minlength=len(heads))
+    # One point has no variance, so such strata share one. The only such point is of no use.
+    is_lone = counts == 1
+    is_measured = counts > (1 if np.count_nonzero(is_lone) == 1 else 0)
+    unmeasured = mapped * ~is_measured[heads]
+    if (share := (rest := unmeasured.sum()) / mapped.sum()) > MOST_UNMEASURED:
+        return None, too_few.format(f"hardly any lie on classes that are {share:.0%} of the zone")
     weights = weights / np.bincount(strata, weights)[strata] * sizes[strata]
-    used = unmeasured[classes] == 0
-    reference, rest = points.reference[members], unmeasured.sum()
-    own = WeightedPoints(
-        classes[used], reference[used], strata[used], weights[used], mapped.sum() - rest, rest
-    )
-    return own.estimates(len(mapped)).hectares + np.outer(unmeasured, [1, 0, 0, 0])
+    used, strata = is_measured[strata], np.where(is_lone[strata], len(heads), strata)
+    table = (classes[used], points.reference[members][used], strata[used], weights[used])
+    own = WeightedPoints(*table, mapped.sum() - rest, rest)
+    return own.estimates(len(mapped)).hectares + np.outer(unmeasured, [1, 0, 0, 0]), ""
 
 
 def _nudged(grid: Grid) -> Grid:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.algorithms.test_assess import draw
+from tests.benchmarks.maps import zone_coverage
 from tests.class_maps import degree_grid, degree_hectares, named_map, noisy, patchy
 from tests.files import box, point, read_vector, utm_grid, write_vector
 from tests.qgis_session import run
@@ -87,3 +88,21 @@ def test_reference_polygons_give_zones_their_pixel_counts(farm):
     _, tables = by_zone(farm, [("east", (0, 200, 100, 400))], reference=reference)
     assert column(tables["east"], "area_ha").sum() == pytest.approx(400)
     assert np.isnan(column(tables["east"], "low_ha")).all()
+
+
+def test_points_on_a_rare_class_do_not_stand_for_a_zones_common_one(farm):
+    truth = np.zeros((100, 600), int)
+    truth[:4, :6], truth[5, :2] = 1, 2
+    class_map = named_map(farm, truth, NAMES)
+    sample = draw(farm, class_map, GRID, SAMPLE_SIZE=100)
+    rows = [(point(GRID, *at), row | {"reference": NAMES[truth[at]]}) for at, row in sample]
+    zones = farm.vector([(box(GRID, 0, 0, 12, 12), {})])
+    job = {"REFERENCE": farm.vector(rows), "ZONES": zones, "AREAS": farm.path(".gpkg")}
+    table = [row for _, row in read_vector(run("assess", INPUT=class_map, **job)["AREAS"])][3:]
+    assert column(table, "area_ha") == pytest.approx([1.18, 0.24, 0.02])
+    assert "82% of the zone" in table[0]["note"]
+
+
+def test_intervals_hold_in_simulation(tmp_path):
+    given, held, _ = zone_coverage(tmp_path, 4, 0.3, 3, 500, 8)
+    assert given > 0.9 and held > 0.95
