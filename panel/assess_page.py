@@ -87,8 +87,8 @@ class AssessPage(QWidget):
         self.layout().setStretchFactor(self._answers, 100)
         self.layout().addStretch(1)
 
-        self.class_map.layerChanged.connect(self._take_choice)
-        self.points.layerChanged.connect(self._take_points)
+        self.class_map.chosen.connect(self._take_choice)
+        self.points.chosen.connect(self._take_points)
         self.field.currentTextChanged.connect(self._take_choice)
         self.stepper.changed.connect(self._take_stepper)
         self.table.clicked_on.connect(self.choose)

@@ -123,10 +123,10 @@ class Inputs(QWidget):
         self.setLayout(column(form(("Image", row(self.image, more)), ("Labels", labels)), sides))
         self._links, self._layer_links = Links(), Links()
         for choice in (self.image, self.dem, self.cloud):
-            choice.layerChanged.connect(self._watch)
+            choice.chosen.connect(self._watch)
         for choices in (self.extra, self.categorical):
             choices.checkedItemsChanged.connect(self._watch)
-        self.labels.layerChanged.connect(self._take_labels)
+        self.labels.chosen.connect(self._take_labels)
         self.field.currentTextChanged.connect(self.labels_changed)
         self.field.hide()
 
@@ -134,11 +134,13 @@ class Inputs(QWidget):
         """Follow the project, and make a first choice. `active` is the active layer, if any."""
         project = QgsProject.instance()
         self._links.add(self._offer, project.layersAdded, project.layersRemoved)
+        self._links.add(self._find_image, project.layersAdded)
         self._links.add(self._layer_links.clear, project.layersWillBeRemoved)
         self._links.add(self._resume, project.readProject)
         if self.image.currentLayer() is None:
             self._resume()
-        self._offer(active)
+        self._find_image(active)
+        self._offer()
 
     def detach(self) -> None:
         """Stop following the project."""
@@ -163,15 +165,16 @@ class Inputs(QWidget):
         }
         return arguments if arguments.get("image") else None
 
-    def _offer(self, active: Any = None) -> None:
-        rasters = self.image.layers()
+    def _offer(self) -> None:
         for choices in (self.extra, self.categorical):
-            choices.offer(rasters)
+            choices.offer(self.image.layers())
+        self._watch()
+
+    def _find_image(self, active: Any = None) -> None:
         if self.image.currentLayer() is None:
-            images = (each for each in rasters if not is_class_map(each))
+            images = (each for each in self.image.layers() if not is_class_map(each))
             likeliest = max(images, key=lambda i: (i.bandCount() > 1, i is active), default=None)
             self.image.setLayer(likeliest)
-        self._watch()
 
     def _resume(self) -> None:
         """Choose the layers that were labelled before, if the project has any."""

@@ -99,12 +99,14 @@ class LabelLayer:
                 self._add(part, {self.layer.fields().lookupField(self.field): value})
 
     def erase(self, shape: QgsGeometry, pixel_area: float, whole: bool) -> None:
-        """Rub out what lies under a shape, or else the `whole` of each label that it touches."""
+        """Rub out what lies under a shape, or else the `whole` of each polygon that it touches."""
         own = reprojected(shape, self.crs, self.layer.crs())
         if touched := self._touching(own):
             with self.editor.command(self.layer, "Erase labels"):
                 if whole:
-                    require_done(self.layer.deleteFeatures([f.id() for f in touched]), self.layer)
+                    for feature in touched:
+                        parts = polygons_of(_valid(feature))
+                        self._keep(feature, [each for each in parts if each.disjoint(own)])
                 else:
                     self._cut(touched, own, pixel_area * own.area() / shape.area())
 
@@ -137,14 +139,18 @@ class LabelLayer:
                 for part in polygons_of(_valid(feature).difference(shape))
                 if part.area() > pixel_area / 2 or part.distance(shape) > pixel_area**0.5
             ]
-            if not left:
-                require_done(self.layer.deleteFeature(feature.id()), self.layer)
-                continue
-            first, *others = self._fitted(left)
-            require_done(self.layer.changeGeometry(feature.id(), first), self.layer)
-            keys = self.layer.primaryKeyAttributes()
-            for part in others:
-                self._add(part, {k: v for k, v in enumerate(feature.attributes()) if k not in keys})
+            self._keep(feature, left)
+
+    def _keep(self, feature: QgsFeature, parts: list[QgsGeometry]) -> None:
+        """Leave only some polygons of a feature."""
+        if not parts:
+            require_done(self.layer.deleteFeature(feature.id()), self.layer)
+            return
+        first, *others = self._fitted(parts)
+        require_done(self.layer.changeGeometry(feature.id(), first), self.layer)
+        keys = self.layer.primaryKeyAttributes()
+        for part in others:
+            self._add(part, {k: v for k, v in enumerate(feature.attributes()) if k not in keys})
 
     def _fitted(self, parts: list[QgsGeometry]) -> list[QgsGeometry]:
         """Polygons as the layer's type has them: in one geometry, or in one each."""

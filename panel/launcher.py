@@ -48,7 +48,7 @@ class Launcher:
             window, right = self._iface.mainWindow(), Qt.DockWidgetArea.RightDockWidgetArea
             self._iface.addTabifiedDockWidget(right, self.dock, [], True)
             # Nor would it below the Results Viewer, which opens with the first report.
-            results = window.findChild(QDockWidget, "ResultsDock")
+            results = window.findChild(QDockWidget, "ResultsViewer")
             if results and results.isHidden() and window.dockWidgetArea(results) == right:
                 window.tabifyDockWidget(self.dock, results)
         self.dock.setUserVisible(shown)

@@ -7,7 +7,7 @@ from typing import Any
 
 from qgis.core import QgsApplication, QgsMapLayerProxyModel, QgsProject, QgsProviderRegistry
 from qgis.gui import QgsMapLayerComboBox
-from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSlot
+from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal, pyqtSlot
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import (
     QBoxLayout,
@@ -54,8 +54,11 @@ class Links:
 class LayerChoice(QgsMapLayerComboBox):
     """A choice among the project's layers, which is left empty when its layer is removed.
 
-    QGIS's own moves on to the next layer, which the panel would then edit.
+    QGIS's own moves on to the next layer, which the panel would then edit. It also signals a
+    change when other layers come and go, and `chosen` does not.
     """
+
+    chosen = pyqtSignal()
 
     def __init__(self, kind: Any, tip: str, empty: str = "") -> None:
         # Before QGIS's own model listens, so that this is heard first.
@@ -70,10 +73,17 @@ class LayerChoice(QgsMapLayerComboBox):
             providers = QgsProviderRegistry.instance().providerList()
             self.setExcludedProviders([each for each in providers if each != "gdal"])
         self.setLayer(None)
+        self._id = ""
+        self.layerChanged.connect(self._compare)
 
     def layers(self) -> list[Any]:
         """The layers on offer."""
         return list(filter(None, map(self.layer, range(self.count()))))
+
+    def _compare(self, layer: Any) -> None:
+        before, self._id = self._id, "" if layer is None else layer.id()
+        if before != self._id:
+            self.chosen.emit()
 
 
 class _Removals(QObject):

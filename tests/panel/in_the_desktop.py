@@ -55,6 +55,7 @@ def work():
     until(lambda: page.overlay.preview)
     run_dialog(page.make)
     found["preview_hidden"] = not page.show_map.isChecked()
+    found["tabbed"] = "ResultsViewer" in [d.objectName() for d in window.tabifiedDockWidgets(dock)]
     page.choose(0)
     shown = QgsProject.instance().layerTreeRoot().checkedLayers()
     found["back_to_labelling"] = page.show_map.isChecked() and len(shown) == 2

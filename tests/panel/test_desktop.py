@@ -52,6 +52,7 @@ def test_from_the_menu_to_a_saved_map_and_points_and_out_again(farm):
     assert found.pop("errors") == found.pop("threads") == found.pop("left") == []
     assert found == {
         "preview_hidden": True,
+        "tabbed": True,
         "back_to_labelling": True,
         "classes": list(NAMES),
         "merged": 8,

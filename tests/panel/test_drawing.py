@@ -1,5 +1,6 @@
 """The tools and the class list."""
 
+import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import QgsCoordinateTransform, QgsGeometry, QgsVectorLayer
@@ -67,7 +68,10 @@ def test_brush_polygon_and_eraser_are_each_one_step_of_undo(desktop):
     desktop.click((7, 40))
     assert not labelled(desktop, "forest").any()
 
-    for expected in (rubbed, cut, field, field & False):
+    desktop.click((20, 46))  # the part that the stroke cut off
+    assert (labelled(desktop, "crop") == rubbed & (np.arange(90) < 40)).all()
+
+    for expected in (rubbed, rubbed, cut, field, field & False):
         desktop.page.toolbox.undo.click()
         assert (labelled(desktop, "crop") == expected).all()
     desktop.page.toolbox.redo.click()
@@ -171,3 +175,12 @@ def test_a_user_is_told_when_the_labels_are_out_of_sight(desktop):
     assert "typical place" in desktop.page.hint.text()
     desktop.project.layerTreeRoot().findLayer(desktop.layer).setItemVisibilityChecked(False)
     desktop.until(lambda: "tick their layer" in desktop.page.hint.text(), 5)
+
+
+def test_the_chosen_field_stays_as_other_layers_come_and_go(desktop, farm):
+    desktop.use(farm.vector([(wkt, row | {"code": len(row["class"])}) for wkt, row in rows()]))
+    desktop.page.inputs.field.setCurrentText("code")
+    other = QgsVectorLayer("Polygon?crs=EPSG:32633", "a layer that sorts first", "memory")
+    desktop.project.removeMapLayer(desktop.project.addMapLayer(other))
+    desktop.settle()
+    assert desktop.counts == {"4": 4, "5": 4, "6": 4}
