@@ -98,8 +98,9 @@ class LabellingDock(QgsDockWidget):
         self._enable_keys()
 
     def _key(self, key: str, act: Callable[[], None]) -> QShortcut:
-        """A key that works anywhere in the main window while the dock is in view, unless typing."""
-        shortcut = QShortcut(QKeySequence(key), self)
+        """A key that works anywhere in the main window or the floating dock, unless typing."""
+        shortcut = QShortcut(QKeySequence(key), self._iface.mapCanvas())
+        self.destroyed.connect(shortcut.deleteLater)
         shortcut.setAutoRepeat(False)
         shortcut.activated.connect(act)
         shortcut.activatedAmbiguously.connect(act)

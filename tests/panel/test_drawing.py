@@ -177,6 +177,19 @@ def test_a_user_is_told_when_the_labels_are_out_of_sight(desktop):
     desktop.until(lambda: "tick their layer" in desktop.page.hint.text(), 5)
 
 
+def test_the_keys_work_on_the_canvas_while_the_dock_floats(desktop):
+    desktop.name("crop", "water")
+    desktop.dock.setFloating(True)
+    desktop.iface.window.activateWindow()
+    desktop.until(desktop.iface.window.isActiveWindow)
+    desktop.canvas.setFocus()
+    desktop.press("1", "B")
+    assert (desktop.page.classes.table.chosen.name, desktop.page.toolbox.active) == (
+        "crop",
+        "Brush",
+    )
+
+
 def test_the_chosen_field_stays_as_other_layers_come_and_go(desktop, farm):
     desktop.use(farm.vector([(wkt, row | {"code": len(row["class"])}) for wkt, row in rows()]))
     desktop.page.inputs.field.setCurrentText("code")
