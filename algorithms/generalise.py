@@ -84,7 +84,8 @@ class Generalise(Algorithm):
 
 def _read_cells(run: AlgorithmRun, name: str) -> list[str]:
     cells = run.get(name, run.algorithm.parameterAsMatrix) if run.has(name) else []
-    return [label_text(plain_value(cell)) for cell in cells]
+    listed = (row if isinstance(row, (list, tuple)) else [row] for row in cells)  # as in a script
+    return [label_text(plain_value(cell)) for row in listed for cell in row]
 
 
 def _read_pairs(run: AlgorithmRun) -> list[tuple[str, str]]:

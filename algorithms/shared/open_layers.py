@@ -83,7 +83,7 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
             if isinstance(original, str):
                 original = QgsProcessingUtils.mapLayerFromString(original, context, False)
             # Later, since Processing may yet make the last of its results active.
-            QTimer.singleShot(0, partial(utils.iface.layerTreeView().setCurrentLayer, original))
+            QTimer.singleShot(0, partial(utils.iface.setActiveLayer, original))
 
 
 def _layers(project: QgsProject | None) -> list[QgsMapLayer]:

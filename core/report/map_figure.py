@@ -8,12 +8,12 @@ import numpy as np
 from osgeo import ogr
 
 from ..arrays import Array
-from ..assessment import NO_CLASS, MapPicture, ZoneAreas
+from ..assessment import NO_CLASS, MapPicture, Transitions, ZoneAreas
 from ..grid import Grid
 from ..labels import rgb
 from ..scene import PixelSize
 from . import charts
-from .markup import Markup, caption, tag
+from .markup import Markup, caption, join, tag
 
 WIDTH, HEIGHT = 720, 480
 MOST_IN_KEY = 40
@@ -43,12 +43,14 @@ def map_figure(picture: MapPicture, zones: Sequence[ZoneAreas] = ()) -> Markup:
     box = f"{(width - WIDTH) / 2 - 1} -1 {WIDTH + 2} {height + 30}"
     drawing = tag("svg", *parts, viewBox=box, class_="map", role="img", aria_label="The map")
     counts = np.bincount(picture.classes.ravel(), minlength=NO_CLASS)[: len(legend)]
+    if transitions := Transitions.of(legend):
+        counts += transitions.is_change * picture.classes.size  # change comes first
     shown = np.sort(np.argsort(-counts, kind="stable")[:MOST_IN_KEY])
     sides = " × ".join(dict.fromkeys(f"{float(f'{side:.3g}'):,g}" for side in pixel))
     facts = f"{_crs(grid)} Pixels of {sides} m."
     if len(shown) < len(legend):
-        facts += f" The key has the {len(shown)} largest of {len(legend)} classes."
-    return tag("div", drawing, charts.key(legend.subset(shown)), caption(facts), class_="together")
+        facts += f" The key has {len(shown)} of the {len(legend)} classes."
+    return join([drawing, charts.key(legend.subset(shown)), caption(facts)])
 
 
 def _crs(grid: Grid) -> str:

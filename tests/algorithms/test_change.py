@@ -10,6 +10,7 @@ from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 
 from neural_landcover.core.grid import Grid
 from tests.algorithms.test_assess import draw
+from tests.benchmarks.maps import change_coverage
 from tests.class_maps import degree_grid, degree_hectares, named_map, noisy, patch_areas, patchy
 from tests.farm import NAMES as FARM_NAMES
 from tests.farm import TRUTH, values
@@ -200,3 +201,8 @@ def test_the_example_model_goes_from_two_dates_to_published_change(farm):
     run_command(model, **job, **paths, reference=farm.vector(rows))
     areas = {row["name"]: row for _, row in read_vector(paths["assess:areas"])}["forest → crop"]
     assert 3 < areas["low_ha"] < 4 < areas["high_ha"] < 5.5
+
+
+def test_intervals_hold_in_simulation(tmp_path):
+    total, worst_class, worst_net = change_coverage(tmp_path, 4, 0.1, 0.1, 0, 15)
+    assert min(total, worst_class, worst_net) > 0.85

@@ -105,7 +105,7 @@ def test_a_speck_takes_its_longest_border_and_a_river_only_its_islets(farm):
     [
         ("pine,Forest,OAK,forest", 2, "Forest"),
         (["2", "oak", "", ""], 3, "oak"),
-        ([3, 40, 2, 40], 40, "40"),
+        ([[3, 40], [2, 40]], 40, "40"),
     ],
 )
 def test_classes_are_merged_before_the_sieve(farm, merge, code, name):

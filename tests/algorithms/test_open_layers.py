@@ -11,15 +11,18 @@ from qgis.core import (
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingFeedback,
+    QgsProcessingOutputLayerDefinition,
     QgsProject,
     QgsRasterLayer,
     QgsVectorLayer,
 )
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt, QThread
 
 from tests import farm as tidy
 from tests.algorithms.test_classify import legend_of
 from tests.algorithms.test_overwrites import table
+from tests.desktop import Interface, pause
 from tests.files import utm_grid
 from tests.qgis_session import run
 
@@ -114,3 +117,18 @@ def test_a_background_run_reloads_on_the_main_thread(farm, clean, add):
     QgsCoordinateTransform.invalidateCache()  # another thread's would crash QGIS at exit
     assert ended == [True] and threads == [QgsApplication.instance().thread()]
     assert stripes(layer) == [9, 8, 7] and legend_of(layer)[0] == (7, "7")
+
+
+def test_the_labels_and_not_their_checked_copy_end_up_active(farm, add, monkeypatch):
+    monkeypatch.setattr("qgis.utils.iface", window := Interface())
+    labels, context = add(QgsVectorLayer(str(farm.labels))), QgsProcessingContext()
+    context.setProject(QgsProject.instance())
+    output = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", QgsProject.instance())
+    job = farm.job(TRAINING=labels.id(), OUTPUT=output, METHOD=1)
+    checked = run("check_training", context=context, is_child=True, **job)["OUTPUT"]
+    window.active = copy = context.getMapLayer(checked)
+    details = context.layerToLoadOnCompletionDetails(checked)
+    details.postProcessor().postProcessLayer(copy, context, None)
+    pause(1)
+    assert window.active is labels
+    sip.delete(window.window)

@@ -136,7 +136,7 @@ def large_map(path, grid, tile):
 
 
 def memory(folder):
-    """Maps of 356 million pixels and six classes, with 15 million patches each."""
+    """Maps of 356 million pixels and six classes, full of specks."""
     grid, rng, truth = (
         utm_grid(*TENFOLD_SIZE),
         np.random.default_rng(0),
