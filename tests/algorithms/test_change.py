@@ -6,7 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from osgeo import gdal
-from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
+from qgis.core import (
+    QgsProcessingException,
+    QgsProcessingModelAlgorithm,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 
 from neural_landcover.core.grid import Grid
 from tests.algorithms.test_assess import draw
@@ -186,6 +191,8 @@ def test_the_example_model_goes_from_two_dates_to_published_change(farm):
     later[(slice(None), *cleared)], truth = values()[:, 20:36, :25], TRUTH.copy()
     truth[cleared] = 0
     model = REPOSITORY / "examples/two_dates_to_change.model3"
+    loaded = QgsProcessingModelAlgorithm()
+    assert loaded.fromFile(str(model)) and loaded.validate() == (True, [])
     job = {"image_before": farm.image, "image_after": farm.raster(later), "class_field": "class"}
     job |= {"training_before": farm.labels, "training_after": farm.labels}
     ends = {"change:map": ".tif", "change:table": ".csv", "sample:points": ".gpkg"}
