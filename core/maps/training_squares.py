@@ -96,20 +96,14 @@ def _quotas(pixels: Array, count: int) -> Array:
 
 def _indices(class_map: ClassMap, dataset: gdal.Dataset, window: Window) -> Array:
     """Each pixel's index in the legend. Any other pixel, also off the map, has the next index."""
-    known = np.array(class_map.legend.codes)
-    result = np.full(window.shape, len(known), np.uint8)
+    result = np.full(window.shape, len(class_map.legend), np.uint8)
     inside = window.overlap(class_map.raster.grid.whole)
-    codes = class_map.codes(dataset, inside)
-    if codes.dtype == np.uint8:
-        result[inside.slices_in(window)] = _look_up(known, np.arange(256)).take(codes)
-    else:
-        result[inside.slices_in(window)] = _look_up(known, codes)
+    np.minimum(
+        class_map.classes(dataset, inside),
+        np.uint8(len(class_map.legend)),
+        out=result[inside.slices_in(window)],
+    )
     return result
-
-
-def _look_up(known: Array, codes: Array) -> Array:
-    places = np.searchsorted(known, codes).clip(max=len(known) - 1)
-    return np.where(known[places] == codes, places, len(known)).astype(np.uint8)
 
 
 def _blocks(class_map: ClassMap, within: Window) -> list[list[Window]]:
