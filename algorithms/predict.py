@@ -8,7 +8,16 @@ from ..core.report import prediction_report
 from .shared import map_outputs, parameters
 from .shared.base import Algorithm
 from .shared.outputs import staged
-from .shared.parameter_types import JSON, Made, Parameter, advanced, choice, define, report_output
+from .shared.parameter_types import (
+    JSON,
+    Made,
+    Parameter,
+    advanced,
+    choice,
+    define,
+    omissible,
+    report_output,
+)
 from .shared.provenance import provenance_of
 from .shared.run import AlgorithmRun
 
@@ -45,7 +54,7 @@ class Predict(Algorithm):
             *advanced(
                 parameters.smoothing(None),
                 parameters.priors(None),
-                choice("UNFAMILIAR", "Unfamiliar pixels", unlike, options),
+                omissible(choice("UNFAMILIAR", "Unfamiliar pixels", unlike, options)),
             ),
             *map_outputs.map_options(),
             map_outputs.map_output(),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...core.methods import METHODS, MOST_NODES, Method
-from .parameter_types import Parameter, advanced, choice, number
+from .parameter_types import Parameter, advanced, choice, number, omissible
 from .run import AlgorithmRun
 
 # In the order of METHOD's options, which scripts depend on.
@@ -30,7 +30,8 @@ class Setting(NamedTuple):
     def parameter(self) -> Parameter:
         """A choice if it has options, and else a number."""
         if self.options:
-            return choice(self.name, self.label, self.tip, list(self.options), int(self.default))
+            among, default = list(self.options), int(self.default)
+            return omissible(choice(self.name, self.label, self.tip, among, default))
         return number(self.name, self.label, self.tip, self.default, self.limits)
 
     def read(self, run: AlgorithmRun) -> float:

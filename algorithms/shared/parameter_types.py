@@ -43,6 +43,12 @@ def advanced(*parameters: Parameter) -> list[Parameter]:
     return list(parameters)
 
 
+def omissible(parameter: Parameter) -> Parameter:
+    """The parameter, made optional: QGIS 3.22 calls a saved model invalid if it lacks any other."""
+    parameter.setFlags(parameter.flags() | Parameter.Flag.FlagOptional)
+    return parameter
+
+
 def field(name: str, label: str, tip: str, layer: str, optional: bool = False) -> Parameter:
     """A field of the parameter `layer`."""
     options = {"parentLayerParameterName": layer, "optional": optional}

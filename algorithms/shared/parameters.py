@@ -19,6 +19,7 @@ from .parameter_types import (
     define,
     field,
     number,
+    omissible,
     raster,
     rasters,
     vector,
@@ -40,17 +41,13 @@ def side_layers() -> list[Parameter]:
     codes = "Codes, such as soil drainage or geology. They are never interpolated."
     cloud = "Its non-zero pixels are neither trained on nor mapped. SCL and QA_PIXEL are decoded."
     gaps = "As where one date is cloudy. Their confidence is lower."
+    with_gaps = ["Classify them from the rest", "Leave them as nodata"]
     return advanced(
         rasters("EXTRA_RASTERS", "Extra rasters", extra),
         raster("DEM", "Elevation model", heights, optional=True),
         rasters("CATEGORICAL_RASTERS", "Categorical rasters", codes),
         raster("EXCLUDE", "Cloud mask", cloud, optional=True),
-        choice(
-            "GAPS",
-            "Pixels that lack some bands",
-            gaps,
-            ["Classify them from the rest", "Leave them as nodata"],
-        ),
+        omissible(choice("GAPS", "Pixels that lack some bands", gaps, with_gaps)),
     )
 
 
@@ -127,11 +124,11 @@ def read_priors(run: AlgorithmRun) -> Priors | None:
 
 
 def smoothing(default: float | None) -> Parameter:
-    """The strength of smoothing. With no `default` it is optional."""
+    """The strength of smoothing. With no `default`, that of training applies."""
     tip = "From 0 (none) to 3. Lower keeps more small features, and higher gives larger patches."
     tip += " If it is not set, that of training applies." * (default is None)
     kind = QgsProcessingParameterNumber
-    options = {"type": kind.Type.Double, "defaultValue": default, "optional": default is None}
+    options = {"type": kind.Type.Double, "defaultValue": default, "optional": True}
     return define(kind, "SMOOTHING", "Smoothing", tip, minValue=0, maxValue=STRONGEST, **options)
 
 
