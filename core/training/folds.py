@@ -24,11 +24,8 @@ MANY_GROUPS, FEWER_FOLDS = 2000, 3
 NEVER_SCORED = -1
 # In pixels. Labels this close share most of their surroundings.
 NEAR_COPY_DISTANCE = 2
-# Distances are compared at this quantile. The radii that are tried are shares of the map's.
-FAR = 0.75
-RADII = (0.125, 0.25, 0.5, 1.0)
-# A pixel's nearest label of its own class is farther than its nearest label, by about this much.
-OWN_CLASS = 1.25
+# The radii that are tried, as multiples of the map's median distance from a label.
+RADII = (0.25, 0.5, 1.0, 2.0)
 CLASS_APART = 1e7
 PROBES = 1000
 ENOUGH_SCORED, FEWEST_SCORED, MOST_TURNS, SCORED_SIDE = 2000, 10, 6, 256
@@ -56,7 +53,7 @@ class Folds:
         points = np.bincount(groups)[groups] == 1
         folds = _dealt(study, groups)
         if points.any():
-            wanted = OWN_CLASS * _distance_of_the_map(study)
+            wanted = _distance_of_the_map(study)
             for share in RADII:
                 if _distance_of_the_folds(pixels, folds, points) >= wanted:
                     break
@@ -104,7 +101,7 @@ def _places(pixels: LabelledPixels) -> Array:
 def _distance_of_the_map(study: Study) -> float:
     """How far the map's pixels are from the nearest label."""
     tree = KDTree(_places(study.pixels)[:, :2], balanced_tree=False)
-    return float(np.quantile(tree.query(study.surveyed.T)[0], FAR))
+    return float(np.median(tree.query(study.surveyed.T)[0]))
 
 
 def _distance_of_the_folds(pixels: LabelledPixels, folds: Array, points: Array) -> float:
@@ -115,7 +112,7 @@ def _distance_of_the_folds(pixels: LabelledPixels, folds: Array, points: Array) 
         tree = KDTree(places[folds != fold], balanced_tree=False)
         distances.append(tree.query(scored[:: len(scored) // PROBES + 1])[0])
     found = np.concatenate(distances)
-    return float(np.quantile(found, FAR)) if len(found) else np.inf
+    return float(np.median(found)) if len(found) else np.inf
 
 
 def _joined(pixels: LabelledPixels, groups: Array, points: Array, radius: float) -> Array:
