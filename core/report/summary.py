@@ -84,9 +84,21 @@ def training_advice(training: Training) -> list[str]:
     return [
         *advice,
         *scarce_classes(training.study),
+        *_lone_clusters(training),
         "The accuracy above describes the labelled places. To publish the map's accuracy and "
         "areas, use 'Create reference points' and then 'Assess map accuracy and areas'.",
     ]
+
+
+def _lone_clusters(training: Training) -> list[str]:
+    study = training.study
+    if study.validation:
+        return []
+    scored = training.accuracy.confusion.matrix.sum(axis=0)[: len(study.legend)] > 0
+    lone = ~scored & (np.bincount(study.pixels.classes) > 1)
+    names = quoted(np.array(study.legend.names, object)[lone])
+    text = f"Only one cluster of points, so its accuracy is not measurable: {names}."
+    return [f"{text} Add more, far apart."] if lone.any() else []
 
 
 def scarce_classes(study: Study) -> list[str]:

@@ -6,7 +6,7 @@ each is about as far from its training labels as the map's pixels are (Milà et 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -24,8 +24,9 @@ MANY_GROUPS, FEWER_FOLDS = 2000, 3
 NEVER_SCORED = -1
 # In pixels. Labels this close share most of their surroundings.
 NEAR_COPY_DISTANCE = 2
-# The radii that are tried, as multiples of the map's median distance from a label.
-RADII = (0.25, 0.5, 1.0, 2.0)
+# Distances are compared at these quantiles. The radii that are tried are multiples of the last.
+QUANTILES = (0.5, 0.75)
+RADII = (0.25, 0.375, 0.5, 0.75, 1.0)
 CLASS_APART = 1e7
 PROBES = 1000
 ENOUGH_SCORED, FEWEST_SCORED, MOST_TURNS, SCORED_SIDE = 2000, 10, 6, 256
@@ -55,14 +56,18 @@ class Folds:
         if points.any():
             wanted = _distance_of_the_map(study)
             for share in RADII:
-                if _distance_of_the_folds(pixels, folds, points) >= wanted:
+                if (_distance_of_the_folds(pixels, folds, points) >= wanted).all():
                     break
-                groups = _joined(pixels, groups, points, share * wanted)
+                groups = _joined(pixels, groups, points, share * wanted[-1])
                 folds = _dealt(study, groups)
         training = [
             _apart_from(folds == at, points, pixels, trainable) for at in range(folds.max() + 1)
         ]
-        scored = folds if score_all else _affordable(folds, groups, pixels)
+        scored = folds
+        if not score_all:
+            scored = _affordable(
+                _without_lone_clusters(folds, groups, points, pixels), groups, pixels
+            )
         return cls(scored, groups, np.array(training, bool).reshape(-1, len(pixels)))
 
 
@@ -74,6 +79,18 @@ def _dealt(study: Study, groups: Array) -> Array:
     dealt = np.zeros(len(study.legend) + 1, np.int64)
     np.maximum.at(dealt, pixels.classes + 1, turns + 1)
     return np.where(turns < 0, NEVER_SCORED, (dealt.cumsum()[pixels.classes] + turns) % count)
+
+
+def _without_lone_clusters(
+    folds: Array, groups: Array, points: Array, pixels: LabelledPixels
+) -> Array:
+    """The folds, in which a class is never scored if it is one cluster of points.
+
+    Its halves would only find each other. They are scored if most samples would go.
+    """
+    counts = replace(pixels, groups=groups).group_counts(pixels.classes.max() + 1)
+    lone = points & (counts == 1)[pixels.classes]
+    return np.where(lone, NEVER_SCORED, folds) if lone.mean() < 0.5 else folds
 
 
 def _affordable(folds: Array, groups: Array, pixels: LabelledPixels) -> Array:
@@ -98,13 +115,13 @@ def _places(pixels: LabelledPixels) -> Array:
     return np.column_stack([pixels.rows, pixels.cols, pixels.classes * CLASS_APART])
 
 
-def _distance_of_the_map(study: Study) -> float:
+def _distance_of_the_map(study: Study) -> Array:
     """How far the map's pixels are from the nearest label."""
     tree = KDTree(_places(study.pixels)[:, :2], balanced_tree=False)
-    return float(np.median(tree.query(study.surveyed.T)[0]))
+    return np.quantile(tree.query(study.surveyed.T)[0], QUANTILES)
 
 
-def _distance_of_the_folds(pixels: LabelledPixels, folds: Array, points: Array) -> float:
+def _distance_of_the_folds(pixels: LabelledPixels, folds: Array, points: Array) -> Array:
     """How far the scored points are from the nearest training label of their class."""
     places, distances = _places(pixels), [np.empty(0)]
     for fold in range(folds.max() + 1):
@@ -112,7 +129,7 @@ def _distance_of_the_folds(pixels: LabelledPixels, folds: Array, points: Array) 
         tree = KDTree(places[folds != fold], balanced_tree=False)
         distances.append(tree.query(scored[:: len(scored) // PROBES + 1])[0])
     found = np.concatenate(distances)
-    return float(np.median(found)) if len(found) else np.inf
+    return np.quantile(found, QUANTILES) if len(found) else np.array(np.inf)
 
 
 def _joined(pixels: LabelledPixels, groups: Array, points: Array, radius: float) -> Array:

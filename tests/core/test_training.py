@@ -1,6 +1,9 @@
+import re
+
 import numpy as np
 import pytest
 from osgeo import ogr
+from scipy.spatial.distance import cdist
 
 from neural_landcover.core.labels import LabelledPixels, LabelRecord, Labels, encode_labels
 from neural_landcover.core.mapping import map_scene
@@ -136,15 +139,36 @@ def test_points_in_clusters_are_held_out_together_and_scattered_ones_singly(farm
     clustered = (centres[:, None] + rng.integers(-4, 5, (len(centres), 12, 2))).reshape(-1, 2)
     scattered = rng.integers(0, tidy.TRUTH.shape, (144, 2))
 
-    def groups(places):
+    def dealt(places):
+        """The number of groups, and a scored point's median distance from any training point."""
         rows = [(point(tidy.GRID, row, col), col // 30) for row, col in places.tolist()]
         study = Study.prepare(
             Scene.open(farm.image), encode_labels(labels_of(rows)), None, Settings(), SILENT
         )
         assert len(np.unique(study.samples.groups)) > 120  # the networks are sized by the points
-        return len(np.unique(Folds.deal(study).groups))
+        folds, at = Folds.deal(study), np.column_stack([study.pixels.rows, study.pixels.cols])
+        apart = np.where(folds.training[folds.scored_by], cdist(at, at), np.inf).min(axis=1)
+        return len(np.unique(folds.groups)), np.median(apart)
 
-    assert groups(clustered) <= len(centres) and groups(scattered) > 70
+    groups, apart = dealt(clustered)
+    everywhere = np.argwhere(tidy.TRUTH >= 0)
+    assert groups < 2 * len(centres) and apart >= np.median(
+        cdist(everywhere, clustered).min(axis=1)
+    )
+    assert dealt(scattered)[0] > 70
+
+
+def test_a_class_that_is_one_cluster_of_points_is_mapped_but_not_scored(farm):
+    spots = [(8, 7), (50, 22), (8, 37), (50, 52), (30, 75)]
+    places = [
+        (row + down, col + across) for row, col in spots for down in (0, 2) for across in (0, 2)
+    ]
+    rows = [(point(tidy.GRID, row, col), {"class": tidy.NAMES[col // 30]}) for row, col in places]
+    outcome = farm.classify(TRAINING=farm.vector(rows))
+    assert (
+        outcome.metrics["scored_pixels"] == 16 and np.mean(outcome.codes == tidy.TRUTH + 1) > 0.95
+    )
+    assert re.search("one cluster of points[^.]*water", outcome.report)
 
 
 def test_of_very_many_points_a_fair_part_is_scored_and_all_are_trained_on(farm):
