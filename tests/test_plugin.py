@@ -16,6 +16,16 @@ from neural_landcover.core.synthetic import SampleScene
 from tests.files import read_raster, read_vector
 from tests.qgis_session import REPOSITORY, command, run, run_command, start
 
+OPEN_THE_PANEL = """
+import os, pathlib, sys
+from tests import desktop, farm, qgis_session
+qgis_session.start()
+opened = desktop.Desktop(pathlib.Path(sys.argv[1]), farm.GRID)
+assert opened.dock.isVisible() and not opened.errors
+print(sys.modules["neural_landcover.panel"].__file__, flush=True)
+os._exit(0)
+"""
+
 
 def algorithms():
     return QgsApplication.processingRegistry().providerById("neural_landcover").algorithms()
@@ -122,7 +132,7 @@ def pip_install(plugins):
 
 @pytest.mark.skipif(not (REPOSITORY / ".git").exists(), reason="needs a git checkout")
 @pytest.mark.parametrize("install", [unzip, pip_install])
-def test_an_installed_copy_classifies_from_a_clean_profile(farm, install):
+def test_an_installed_copy_classifies_and_opens_the_panel_in_a_clean_profile(farm, install):
     plugins = farm.folder / "profiles/default/python/plugins"
     install(plugins)
     metadata = configparser.ConfigParser()
@@ -140,3 +150,7 @@ def test_an_installed_copy_classifies_from_a_clean_profile(farm, install):
         command("classify", **farm.job(OUTPUT="map.tif", REPORT="r.html")), **options
     )
     assert json.loads(done.stdout)["results"]["OVERALL_ACCURACY"] == 1
+
+    clean["PYTHONPATH"] += f"{os.pathsep}{plugins}{os.pathsep}{REPOSITORY}"
+    opened = subprocess.run([sys.executable, "-c", OPEN_THE_PANEL, farm.image], **options)
+    assert opened.stdout.decode().strip() == str(plugins / "neural_landcover/panel/__init__.py")
