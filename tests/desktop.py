@@ -39,6 +39,7 @@ class Interface:
         self.bridge = QgsLayerTreeMapCanvasBridge(
             QgsProject.instance().layerTreeRoot(), self.canvas
         )
+        self.bridge.setParent(self.canvas)  # or it would outlive the canvas, and crash
         self.bridge.setAutoSetupOnFirstLayer(False)
         self.canvas.setCachingEnabled(True)
         self.canvas.setParallelRenderingEnabled(True)
