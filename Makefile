@@ -5,8 +5,9 @@ RUN := tools/with-qgis
 demo:
 	$(RUN) tools/demo
 
+# Each core has its own process, so more BLAS threads would only spin.
 test: test-tools
-	$(RUN) python -m pytest
+	OPENBLAS_NUM_THREADS=1 $(RUN) python -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile
 
 lint: test-tools
 	$(RUN) ruff check .
