@@ -53,7 +53,7 @@ def jobs(huge):
         )
         write_vector(path.with_suffix(".gpkg"), squares(10 * classes, 8, parcels), grid.crs)
 
-    few, many = labels("few.gpkg", lambda: squares(300, 6)), labels("points.gpkg", points)
+    few, many = labels("few.gpkg", lambda: squares(300, 6)), labels("many-points.gpkg", points)
     model, output = WORK / "shapes.json", WORK / "shapes.tif"
     training = {"INPUT": image, "TRAINING": few, "CLASS_FIELD": "class"}
     classify = training | {"OUTPUT": output}

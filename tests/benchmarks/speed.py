@@ -145,7 +145,7 @@ def memory():
         "`predict`, striped source": lambda at: command(
             "predict", INPUT=striped[at], MODEL=MODEL, OUTPUT=MAP
         ),
-        "`predict`, a new VRT mosaic": lambda at: command(
+        "`predict`, a new mosaic of VRTs": lambda at: command(
             "predict", INPUT=new_mosaic(images[at]), MODEL=MODEL, OUTPUT=MAP
         ),
         "`reference_points`": lambda at: command(
