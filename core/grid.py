@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,13 @@ class Window:
         """The smallest window that holds some pixels."""
         top, left = int(rows.min()), int(cols.min())
         return cls(top, left, int(rows.max()) + 1 - top, int(cols.max()) + 1 - left)
+
+    @classmethod
+    def bounding(cls, windows: Collection[Window]) -> Window:
+        """The smallest window that holds some others."""
+        top, left = min(each.row for each in windows), min(each.col for each in windows)
+        bottom, right = max(each.bottom for each in windows), max(each.right for each in windows)
+        return cls(top, left, bottom - top, right - left)
 
     @property
     def shape(self) -> tuple[int, int]:

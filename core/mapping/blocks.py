@@ -69,11 +69,7 @@ class BlockMapper:
     progress: Progress
 
     def __call__(self, block: Block) -> BlockResult:
-        reader = SceneReader(self.scene)
-        corners = np.array(
-            [(each.row, each.col, each.bottom - 1, each.right - 1) for each in block]
-        )
-        extent = Window.around(corners[:, ::2], corners[:, 1::2])
+        reader, extent = SceneReader(self.scene), Window.bounding(block)
         rasters = {
             key: np.full((len(each.band_names), *extent.shape), each.nodata, each.dtype)
             for key, each in self.outputs.items()

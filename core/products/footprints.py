@@ -98,13 +98,6 @@ def with_pixel_size(grid: Grid, metres: float) -> Grid:
     return replace(grid, transform=(x, a * across, b * down, y, d * across, e * down))
 
 
-def bounding(windows: Sequence[Window]) -> Window:
-    """The smallest window that holds the others."""
-    top, left = min(each.row for each in windows), min(each.col for each in windows)
-    bottom, right = max(each.bottom for each in windows), max(each.right for each in windows)
-    return Window(top, left, bottom - top, right - left)
-
-
 @lru_cache(maxsize=2**14)
 def _bounds(grid: Grid) -> tuple[float, ...]:
     x, y = grid.to_map(np.array([0, 1, 0, 1]) * grid.width, np.array([0, 0, 1, 1]) * grid.height)

@@ -15,7 +15,7 @@ from ..scene import MOST_BANDS, PixelSize
 from ..wording import counted, quoted
 from .dates import Composite, When
 from .encoding import Encoding
-from .footprints import Extent, bounding, footprint, leading_grid, with_pixel_size
+from .footprints import Extent, footprint, leading_grid, with_pixel_size
 from .product import Product, refuse
 
 MOST_PIXELS = 20_000_000_000
@@ -151,8 +151,8 @@ def _check_quantities(products: Sequence[Product], bands: list[StackBand]) -> li
 
 def _apart(bands: list[StackBand]) -> list[str]:
     """A note if the periods are really neighbouring scenes."""
-    windows = [bounding([tile.window for tile in band.tiles]) for band in bands]
-    if max(each.size for each in windows) > 0.75 * bounding(windows).size:
+    windows = [Window.bounding([tile.window for tile in band.tiles]) for band in bands]
+    if max(each.size for each in windows) > 0.75 * Window.bounding(windows).size:
         return []
     return [
         "The dates cover different ground, so each band is partly empty. To join them into one "
@@ -180,7 +180,7 @@ def _grid(products: Sequence[Product], extent: Extent | None, pixel_size: float)
             )
     if pixel_size:
         lead = with_pixel_size(lead, pixel_size)
-    window = bounding([footprint(each, lead) for each in grids])
+    window = Window.bounding([footprint(each, lead) for each in grids])
     if extent:
         lead = lead.part(window)
         window = extent.window_on(lead)
