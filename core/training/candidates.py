@@ -65,8 +65,8 @@ class Search:
         is free.
         """
         scene, model = self.scene, self.model
-        plain = scene.tiling(4 * len(scene.band_titles), workers)
-        tiling = model.tiling(scene, workers) if model else plain
+        depth = 4 * len(scene.band_titles)
+        tiling = model.tiling(scene, workers) if model else scene.tiling(depth, workers)
         windows, wanted = self._windows(int(np.prod(tiling.window) ** 0.5))
         found, seen = None, 0
         results = tiling.workers.run(lambda each: self._in_window(each, count), windows, progress)

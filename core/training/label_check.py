@@ -53,11 +53,11 @@ def check_labels(study: Study, progress: Progress) -> LabelCheck:
     owners, owner_of = np.unique(study.shapes.records[pixels.shapes], return_inverse=True)
     own_class = np.zeros(len(owners), np.int64)
     own_class[owner_of] = pixels.classes
-    suspect = np.zeros(len(owners), bool)
+    dealt, suspect = Folds.deal(study, score_all=True), np.zeros(len(owners), bool)
     for turn in range(ROUNDS):
         progress.say(f"Scoring each feature with models that have not seen it, round {turn + 1}")
         # Wrong labels teach wrong lessons, so later rounds do not learn from the suspects.
-        folds = _without(Folds.deal(study, score_all=True), suspect[owner_of], pixels.classes)
+        folds = _without(dealt, suspect[owner_of], pixels.classes)
         part = progress.part(0.9 * turn / ROUNDS, 0.9 * (turn + 1) / ROUNDS)
         held_out = cross_validate(study, study.settings.method, folds, part)
         scored = ~np.isnan(held_out.support[0])
