@@ -13,7 +13,7 @@ import numpy as np
 from osgeo import gdal
 
 from ..arrays import Array, position_keys, ranks_within
-from ..assessment import ClassMap
+from ..assessment import NO_CLASS, ClassMap
 from ..errors import UserError
 from ..grid import Grid, Window
 from ..labels import Legend
@@ -95,14 +95,10 @@ def _quotas(pixels: Array, count: int) -> Array:
 
 
 def _indices(class_map: ClassMap, dataset: gdal.Dataset, window: Window) -> Array:
-    """Each pixel's index in the legend. Any other pixel, also off the map, has the next index."""
-    result = np.full(window.shape, len(class_map.legend), np.uint8)
+    """The map's classes in a window that may reach past its edge, where they are NO_CLASS."""
+    result = np.full(window.shape, NO_CLASS, np.uint8)
     inside = window.overlap(class_map.raster.grid.whole)
-    np.minimum(
-        class_map.classes(dataset, inside),
-        np.uint8(len(class_map.legend)),
-        out=result[inside.slices_in(window)],
-    )
+    result[inside.slices_in(window)] = class_map.classes(dataset, inside)
     return result
 
 
@@ -118,7 +114,7 @@ def _count_pixels(class_map: ClassMap, within: Window, progress: Progress) -> Ar
 
     def count(block: list[Window]) -> Array:
         dataset = class_map.raster.source.open()
-        found = (_indices(class_map, dataset, window).ravel() for window in block)
+        found = (class_map.classes(dataset, window).ravel() for window in block)
         return np.sum([np.bincount(each, minlength=size)[:size] for each in found], axis=0)
 
     counts = class_map.tiling.workers.run(count, _blocks(class_map, within), progress)
@@ -129,7 +125,7 @@ def _candidates(
     class_map: ClassMap, within: Window, chances: Array, seed: int, progress: Progress
 ) -> Array:
     """Random pixels, each class's by its chance, as rows of class, row, column and depth."""
-    chances = np.append(chances, 0).astype(np.float32)
+    chances = np.pad(chances, (0, NO_CLASS + 1 - len(chances))).astype(np.float32)
     down, across = np.mgrid[: 2 * REACH + 1, : 2 * REACH + 1][..., None]
 
     def draw(dataset: gdal.Dataset, window: Window) -> Array:
