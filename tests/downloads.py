@@ -207,3 +207,13 @@ def tarred(root, folder, ending=".tar"):
         for file in sorted(root.iterdir()):
             archive.add(file, f"./{file.name}")
     return path
+
+
+def only(root, *codes):
+    for file in root.glob("B*.tif"):
+        if file.stem not in codes:
+            file.unlink()
+    return root
+
+
+GROUND, BRIGHT = Ground(), Ground(brightness=0.3)

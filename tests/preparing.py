@@ -1,5 +1,6 @@
 """Runs `prepare_imagery` and `labels_from_map`, and reads their results."""
 
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import ndimage
 
 from neural_landcover.core.grid import Grid
 from neural_landcover.core.scene import Raster
+from tests.downloads import GROUND, SENTINEL_BANDS
 from tests.files import read_raster, write_raster
 from tests.qgis_session import run
 
@@ -47,6 +49,13 @@ def read_prepared(path):
         "values": np.array(values),
         "grid": Grid(*size, dataset.GetGeoTransform(), dataset.GetProjection()),
     }
+
+
+def assert_shows(result, ground=GROUND, bands=SENTINEL_BANDS, pixel=10, within=6e-5):
+    day = re.sub(r"(\d{4})(\d\d)", r"\1-\2-", ground.day)
+    assert result.names == [f"{band} {day}" for band in bands]
+    assert result.grid.matches(ground.grid(pixel))
+    np.testing.assert_allclose(result.values, ground.expected(bands, pixel), atol=within)
 
 
 def spoilt(truth, kind):

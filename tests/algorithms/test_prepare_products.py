@@ -1,46 +1,27 @@
 """`prepare_imagery` on Sentinel-2 and Landsat, in each form in which they are downloaded."""
 
-import math
-import re
 import shutil
 import tarfile
 
 import numpy as np
 import pytest
-from osgeo import gdal
-from qgis.core import QgsProcessingException, QgsRasterLayer
-from qgis.PyQt.QtGui import QColor
-from scipy import ndimage
+from qgis.core import QgsProcessingException
 
 from tests.downloads import (
+    BRIGHT,
+    GROUND,
     LANDSAT_BANDS,
     SENTINEL_BANDS,
-    Ground,
     cogs,
     landsat,
+    only,
     safe,
     tarred,
     zipped,
 )
-from tests.files import point, read_raster, write_raster, write_vector
-from tests.preparing import prepare, refusal
+from tests.files import write_raster
+from tests.preparing import assert_shows, prepare, refusal
 from tests.qgis_session import run
-
-GROUND, BRIGHT = Ground(), Ground(brightness=0.3)
-
-
-def assert_shows(result, ground=GROUND, bands=SENTINEL_BANDS, pixel=10, within=6e-5):
-    day = re.sub(r"(\d{4})(\d\d)", r"\1-\2-", ground.day)
-    assert result.names == [f"{band} {day}" for band in bands]
-    assert result.grid.matches(ground.grid(pixel))
-    np.testing.assert_allclose(result.values, ground.expected(bands, pixel), atol=within)
-
-
-def only(root, *codes):
-    for file in root.glob("B*.tif"):
-        if file.stem not in codes:
-            file.unlink()
-    return root
 
 
 @pytest.mark.parametrize("level", ["1C", "2A"])
@@ -228,124 +209,3 @@ def test_other_input_that_cannot_be_used_is_refused(tmp_path):
     assert "several are its red band" in refusal(tmp_path, root)
     write_raster((root / "red.tif").replace(root / "B04.tif"), GROUND.reflectance("red", 10))
     assert "holds fractions" in refusal(tmp_path, root)
-
-
-def test_the_buffer_is_round_and_spares_the_edge_of_the_swath(tmp_path):
-    root, flags = only(cogs(tmp_path), "B04"), np.full((36, 36), 4, np.uint8)
-    flags[20, 20], flags[:, :2] = 3, 0
-    write_raster(root / "SCL.tif", flags, GROUND.grid(20), 0)
-    fine = flags.repeat(2, 0).repeat(2, 1)
-    expected = (ndimage.distance_transform_edt(fine != 3, 10) <= 60) | (fine == 0)
-    assert (np.isnan(prepare(tmp_path, root, CLOUD_BUFFER=None).values[0]) == expected).all()
-    # The shadow is outside this extent, and its buffer is not.
-    part = prepare(tmp_path, root, CLOUD_BUFFER=60, EXTENT="500420,500700,5099280,5100000")
-    assert (np.isnan(part.values[0]) == expected[:, 44:]).all() and expected[:, 44:].any()
-
-
-@pytest.mark.parametrize(
-    ("composite", "periods"),
-    [
-        (1, {"red": [0, 1, 2, 3]}),
-        (2, {"red 2019-11": [0], "red 2019-12": [1, 2], "red 2020-02": [3]}),
-        (3, {"red 2019-SON": [0], "red 2020-DJF": [1, 2, 3]}),
-    ],
-)
-def test_medians_are_of_the_clear_dates(tmp_path, monkeypatch, composite, periods):
-    monkeypatch.setattr("neural_landcover.core.products.unpacking.SCRATCH_BYTES", 1)
-    days = {"20191130": 0.0, "20191201": 0.04, "20191220": 0.01, "20200229": 0.002}
-    grounds = [
-        GROUND.on(day, brightness=more, cloud=np.s_[at : at + 4, :6])
-        for at, (day, more) in enumerate(days.items())
-    ]
-    for ground in [*grounds, GROUND.on("20191129"), GROUND.on("20200301")]:
-        only(cogs(tmp_path / "in", ground), "B04")
-    dates = {"START_DATE": "2019-11-30", "END_DATE": "2020-02-29"}
-    result = prepare(tmp_path, tmp_path / "in", COMPOSITE=composite, **dates)
-    reds = np.ma.masked_invalid([ground.expected(["red"], 10)[0] for ground in grounds])
-    expected = [np.ma.median(reds[own], axis=0).filled(np.nan) for own in periods.values()]
-    assert result.names == list(periods) and result.log.count("16.7% cloud") == 4
-    np.testing.assert_allclose(result.values, expected, atol=1e-4)
-
-
-def test_larger_pixels_are_means_and_cloud_if_any_part_is(tmp_path):
-    result = prepare(tmp_path, cogs(tmp_path), PIXEL_SIZE=120)
-    expected = GROUND.expected(SENTINEL_BANDS, 60).reshape(10, 6, 2, 6, 2).mean(axis=(2, 4))
-    np.testing.assert_allclose(result.values, expected, atol=1e-4)
-
-
-def test_an_extent_in_any_crs_cuts_on_the_products_own_grid(tmp_path):
-    root = only(cogs(tmp_path), "B04")
-    whole = prepare(tmp_path, root, EXTENT="-180,180,-90,90 [EPSG:4326]")
-    assert_shows(whole, bands=["red"])
-    part = prepare(tmp_path, root, EXTENT="500005,500200,5099800,5200000 [EPSG:32633]")
-    assert part.grid.transform == (500_000, 10, 0, 5_100_000, 0, -10)
-    np.testing.assert_array_equal(part.values, whole.values[:, :20, 2:22])
-
-
-def test_tiles_of_one_date_fill_each_others_cloud(tmp_path):
-    east = GROUND.on(GROUND.day, corner=(500_340.0, 5_100_000.0), tile="33TXL", cloud=())
-    for ground in (GROUND, east):
-        only(cogs(tmp_path / "in", ground), "B04")
-    expected = np.hstack([GROUND.expected(["red"], 10)[0], east.reflectance("red", 10)[:, 36:]])
-    expected[12:24, 36:54] = east.reflectance("red", 10)[12:24, :18]
-    np.testing.assert_allclose(prepare(tmp_path, tmp_path / "in").values, [expected], atol=6e-5)
-
-
-def test_the_clearest_date_opens_in_natural_colour(tmp_path):
-    landsat(tmp_path / "in", GROUND.on("20230101", cloud=np.s_[:9, :]))
-    landsat(tmp_path / "in")
-    path = prepare(tmp_path, tmp_path / "in").path
-    layer = QgsRasterLayer(str(path))
-    block = layer.renderer().block(1, layer.extent(), 24, 24)
-    colour = QColor(block.color(12, 3))
-    assert 255 > colour.green() > colour.red() > colour.blue() > 60
-    assert layer.renderer().usesBands() == [9, 8, 7]
-    tags = [band["colorInterpretation"] for band in gdal.Info(str(path), format="json")["bands"]]
-    assert tags[6:9] == ["Blue", "Green", "Red"]
-
-
-def landsat_reference(root, level):
-    """Red reflectance and its flags, by the product's own XML."""
-    stem = f"{root}/{re.search('LC0.*T1', root)[0]}"
-    file = gdal.VSIFOpenL(f"{stem}_MTL.xml", "rb")
-    text = gdal.VSIFReadL(1, 10**6, file).decode()
-    gdal.VSIFCloseL(file)
-    keys = ("REFLECTANCE_MULT_BAND_4", "REFLECTANCE_ADD_BAND_4", "SUN_ELEVATION")
-    scale, offset, sun = (float(re.search(f"<{key}>(.*?)<", text)[1]) for key in keys)
-    counts = read_raster(f"{stem}_{'SR_' * (level == 2)}B4.TIF")
-    red = (counts * scale + offset) / (1 if level == 2 else math.sin(math.radians(sun)))
-    return red, (counts == 0) | (read_raster(f"{stem}_QA_PIXEL.TIF") % 32 > 0)
-
-
-def real_reference(source):
-    if source.name.startswith("LC08"):
-        return landsat_reference(str(source), 2)
-    if source.name.startswith("LC09"):
-        return landsat_reference(f"/vsitar/{source}", 1)
-    if source.is_dir():
-        counts = read_raster(source / "B04.tif")
-        flagged = np.isin(read_raster(source / "SCL.tif"), (0, 1, 3, 8, 9, 10))
-        return counts / 1e4, flagged | (counts == 0)
-    [member] = [f for f in gdal.ReadDirRecursive(f"/vsizip/{source}") if f.endswith("_B04.jp2")]
-    counts = read_raster(f"/vsizip/{source}/{member}")
-    return counts / 1e4, counts == 0
-
-
-@pytest.mark.parametrize("name", ["LC08*", "LC09*.tar", "S2A_33TWL*", "S2A_MSIL1C*.zip"])
-def test_real_products_agree_with_their_metadata_and_then_classify(tmp_path, data, name):
-    [source] = (data / "products").glob(name)
-    result = prepare(tmp_path, source if source.is_dir() else [source], CLOUD_BUFFER=None)
-    expected, flagged = real_reference(source)
-    red = result.values[2]
-    np.testing.assert_allclose(red, np.where(flagged, np.nan, expected), atol=6e-5)
-
-    complete = np.isfinite(result.values).all(axis=0)
-    bright = red > np.median(red[complete])
-    places = np.random.default_rng(0).permutation(np.argwhere(complete))[:200].tolist()
-    rows = [(point(result.grid, *at), {"code": 1 + int(bright[tuple(at)])}) for at in places]
-    labels = write_vector(tmp_path / "labels.gpkg", rows, result.grid.crs)
-    job = {"TRAINING": labels, "CLASS_FIELD": "code", "CONTEXT": 1, "REPORT": None}
-    run("classify", INPUT=result.path, **job, OUTPUT=tmp_path / "map.tif")
-    mapped = read_raster(tmp_path / "map.tif")
-    assert np.mean(mapped[complete] == 1 + bright[complete]) > 0.9
-    assert not mapped[np.isnan(result.values).all(axis=0)].any()
