@@ -2,59 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, at_least
 from ..grid import Slices
 from .squares import box_sum
 
 # With a third, two neighbours and the cell itself count alike.
-OPEN_LINK = np.float32(1 / 3)
+OPEN_LINK = 1 / 3
 
 
 @dataclass(frozen=True)
 class Cells:
     """The squares of `side` pixels in a window. They are anchored to the scene's first pixel.
 
-    `counts` is (rows, cols) of valid pixels, and `features` is (features + 1, rows, cols). `links`
-    is (strides, 2, rows, cols): how much a cell exchanges with the one that is each of `strides`
-    to its right, and below it. That is OPEN_LINK within a patch, and 0 across an edge or nodata.
-    `salience` is for each pixel: how far it stands out from those around it, from 0 to 1.
+    `counts` is (rows, cols) of valid pixels, and `features` is (features + 1, rows, cols).
+    `guide` is (components, rows, cols) of the image, scaled so that an edge is a step of about 1.
+    `salience` is for each pixel: how far it stands out from those around. At 1 that is plain.
     """
 
     side: int
     counts: Array
     features: Array
-    strides: tuple[int, ...]
-    links: Array
+    guide: Array
     salience: Array
 
     def part(self, place: Slices) -> Cells:
         """The cells under some pixels, which must be whole cells."""
         rows, cols = (slice(each.start // self.side, each.stop // self.side) for each in place)
-        counts, features, links = (
-            each[..., rows, cols] for each in (self.counts, self.features, self.links)
-        )
-        return Cells(self.side, counts, features, self.strides, links, self.salience[place])
-
-    def steps(self) -> Iterator[tuple[int, Array]]:
-        """Each step of the filter: its shift in a flattened layer, and its links."""
-        for stride, (across, down) in zip(self.strides, self.links):
-            yield stride, across.ravel()
-            yield stride * self.counts.shape[1], down.ravel()
+        layers = (each[..., rows, cols] for each in (self.counts, self.features, self.guide))
+        counts, features, guide = layers
+        return Cells(self.side, counts, features, guide, self.salience[place])
 
 
-def exchange(layers: Array, shift: int, links: Array) -> None:
-    """Move each cell of (layers, cells) towards those `shift` before and after it, in place."""
-    flow = np.empty(layers.shape[1] - shift, np.float32)
-    for layer in layers:  # one at a time, to stay in the processor's cache
-        np.subtract(layer[shift:], layer[:-shift], out=flow)
-        flow *= links[: len(flow)]
-        layer[:-shift] += flow
-        layer[shift:] -= flow
+def diffuse(
+    layers: Array, counts: Array, stride: int, guides: int, contrast: float, opening: float = 1
+) -> None:
+    """One stride of an edge-avoiding à-trous filter (Dammertz et al., 2010), in place.
+
+    Each cell of (layers, rows, cols) moves towards those `stride` from it, across and then down. A
+    pair is linked by `opening` * exp(-d² / `contrast`), where d is their distance in the first
+    `guides` layers. As an exchange between pairs, it needs no normalising.
+    """
+    flat, present = layers.reshape(len(layers), -1), None if counts.all() else counts.ravel() > 0
+    for shift in (stride, stride * counts.shape[1]):
+        flow = flat[:, shift:] - flat[:, :-shift]
+        links = np.einsum("ij,ij->j", flow[:guides], flow[:guides])
+        links *= np.float32(-1 / contrast)
+        np.exp(at_least(links, -20), out=links)  # subnormal numbers are slow
+        links *= np.float32(opening * OPEN_LINK)
+        if present is not None:
+            links *= present[shift:] & present[:-shift]
+        flow *= links
+        flat[:, :-shift] += flow
+        flat[:, shift:] -= flow
 
 
 def cell_means(layers: Array, valid: Array, counts: Array, out: Array) -> None:
@@ -82,14 +85,15 @@ def square_means(layers: Array, counts: Array, side: int, out: Array) -> None:
         means *= weights
 
 
-def to_pixels(layer: Array, side: int) -> Array:
-    """A (rows, cols) of cells, interpolated to pixels. The outer `side` - 1 are left off."""
-    for _ in range(side.bit_length() - 1):
-        wide = np.empty((len(layer), 2 * layer.shape[1] - 2), np.float32)
+def halved_cells(layers: Array) -> Array:
+    """(layers, rows, cols) interpolated to cells of half the side, without the outermost."""
+    count, height, width = layers.shape
+    fine = np.empty((count, 2 * height - 2, 2 * width - 2), np.float32)
+    wide = np.empty((height, 2 * width - 2), np.float32)
+    for layer, out in zip(layers, fine):
         _interpolate(layer.T, wide.T)
-        layer = np.empty((2 * len(wide) - 2, wide.shape[1]), np.float32)
-        _interpolate(wide, layer)
-    return layer
+        _interpolate(wide, out)
+    return fine
 
 
 def _interpolate(coarse: Array, fine: Array) -> None:

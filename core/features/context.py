@@ -1,8 +1,4 @@
-"""Context: what surrounds each cell at several scales, up to the image's edges but not across them.
-
-The filter is an edge-avoiding à-trous one (Dammertz et al., 2010), written as an exchange between
-pairs of cells, which needs no normalising.
-"""
+"""Context: what surrounds each cell at several scales, up to the image's edges but not across."""
 
 from __future__ import annotations
 
@@ -11,12 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, Layout, at_least, at_most, principal_axes, product
+from ..arrays import Array, Layout, principal_axes, product
 from ..errors import require
 from ..scene import Scene
-from .cells import OPEN_LINK, Cells, cell_means, cell_sums, exchange, square_means
+from .cells import Cells, cell_means, cell_sums, diffuse, square_means
 from .patch import Patch
-from .squares import box_sum, box_weights
 
 MOST_COMPONENTS = 16
 VARIED_COMPONENTS = 3
@@ -26,9 +21,14 @@ VARIANCE_FLOOR = 0.01
 OUTLIER = 6
 # Times the typical squared difference between neighbouring cells.
 EDGE_CONTRAST = 7.0
-FINE_PIXEL_METRES = 1.5
-# For each side of cell: the filter reaches 8 pixels, or 52 in fine imagery.
-STRIDES = {2: (1, 3), 4: (1, 3, 9)}
+AERIAL_PIXEL_METRES = 1.5
+# The filter reaches 12 pixels, or 52.
+STRIDES, AERIAL_STRIDES = (1, 2), (1, 3, 9)
+
+
+def is_aerial(scene: Scene) -> bool:
+    """Whether a scene's pixels are so fine that an object spans hundreds of them."""
+    return bool(scene.grid.crs) and scene.pixel_size.pixel_metres < AERIAL_PIXEL_METRES
 
 
 @dataclass(frozen=True)
@@ -39,33 +39,30 @@ class Context:
     scale is 3 x 3 cells, and each of the filter's `strides` adds one. A scale has the means of the
     bands' `components`, and the log variances of as many of them as have `floors`. Cells are linked
     by exp(-d² / `contrast`), where d is their distance in the first `guides` components.
-    A pixel's salience is d² / `contrast` from the mean of a square of `salience_side`.
+    A pixel's salience is its d² from the first scale's means, in the first `salient` components.
+    Its unit is `unit_salience` times the contrast.
     """
 
-    side: int
     components: Array
     floors: Array
     contrast: float
     strides: tuple[int, ...]
     guides: int = 4
-    salience_side: int = 5
+    side: int = 4
+    salient: int = 2
+    unit_salience: float = 0.6
 
     layout: ClassVar[Layout] = {"components": ("components", "spectral"), "floors": ("floors",)}
 
     def __post_init__(self) -> None:
-        sizes = self.side in (2, 4, 8) and 0 < len(self.floors) <= len(self.components) <= 64
+        sizes = self.side == Context.side and 0 < len(self.floors) <= len(self.components) <= 64
         strides = min(self.strides) > 0 and len(self.strides) <= 6 and sum(self.strides) <= 40
         scales = self.guides > 0 and min(self.contrast, self.floors.min()) > 1e-12
-        square = self.salience_side in range(3, 2 * self.margin + 2, 2)
-        require(sizes and strides and scales and square, "its context is out of range")
-
-    @staticmethod
-    def side_for(scene: Scene) -> int:
-        """The side of a scene's cells. In aerial imagery, objects span many more pixels."""
-        return 4 if scene.grid.crs and scene.pixel_size.pixel_metres < FINE_PIXEL_METRES else 2
+        salience = self.salient > 0 and 1e-3 < self.unit_salience < 1e3
+        require(sizes and strides and scales and salience, "its context is out of range")
 
     @classmethod
-    def fit(cls, pairs: Array, valid: Array) -> Context:
+    def fit(cls, pairs: Array, valid: Array, aerial: bool) -> Context:
         """From the scaled bands of neighbouring cells, (bands, pairs, 2, side, side), which are 0
         where not `valid`.
         """
@@ -79,8 +76,8 @@ class Context:
         squares = ((components[: cls.guides] @ (means[..., 0] - means[..., 1])) ** 2).sum(axis=0)
         typical = max(float(np.median(squares)), 1e-6) if len(squares) else 1.0
         floors = (VARIANCE_FLOOR * deviations[:VARIED_COMPONENTS]).astype(np.float32)
-        side = pairs.shape[-1]
-        return cls(side, components, floors, EDGE_CONTRAST * typical, STRIDES[side])
+        strides = AERIAL_STRIDES if aerial else STRIDES
+        return cls(components, floors, EDGE_CONTRAST * typical, strides)
 
     @property
     def margin(self) -> int:
@@ -105,22 +102,23 @@ class Context:
         moments = np.empty((count + len(self.floors), counts.size), np.float32)
         product(self.components, flat[:spectral], moments[:count])
         leading = product(self.components[: len(self.floors)], patch.features[:spectral])
-        salience = self._salience(leading, patch.valid)
-        squares = np.square(leading, out=leading).reshape(-1, *patch.valid.shape)
-        cell_means(squares, patch.valid, counts, moments[count:].reshape(-1, *counts.shape))
+        leading, layers = (
+            leading.reshape(-1, *patch.valid.shape),
+            moments.reshape(-1, *counts.shape),
+        )
+        cell_means(np.square(leading), patch.valid, counts, layers[count:])
+        guide = layers[: len(self.floors)] * np.float32(self.contrast**-0.5)
 
         nearest, *wider = np.split(flat[own:-1], len(self.strides) + 1)
         square_means(moments, counts, 3, nearest)
         self._describe(nearest, nearest)
-        links = np.zeros((len(self.strides), 2, *counts.shape), np.float32)
-        cells = Cells(self.side, counts, features, self.strides, links, salience)
-        present = None if counts.all() else counts.ravel() > 0
-        for step, (shift, link) in enumerate(cells.steps()):
-            self._link(moments[: min(self.guides, count)], shift, present, link[:-shift])
-            exchange(moments, shift, link)
-            if step % 2:
-                self._describe(moments, wider[step // 2])
-        return cells
+        for stride, scale in zip(self.strides, wider):
+            diffuse(layers, counts, stride, min(self.guides, count), self.contrast)
+            self._describe(moments, scale)
+        means = nearest.reshape(-1, *counts.shape)
+        return Cells(
+            self.side, counts, features, guide, self._salience(leading, means, patch.valid)
+        )
 
     def blend(self, own: Array, other: Array, share: Array) -> Array:
         """The features of cells that have a `share` of their `own` surroundings, and else those of
@@ -135,27 +133,13 @@ class Context:
             mine[:count] += (1 - kept) * gap
         return blended
 
-    def _salience(self, leading: Array, valid: Array) -> Array:
-        """It is high on a line or a spot, but not among the mixed pixels of an edge."""
-        side, width = self.salience_side, valid.shape[1]
-        total, gap = np.zeros_like(leading[0]), np.empty_like(leading[0])
-        weight = box_weights(valid, side)
-        for layer in leading:
-            box_sum(layer, width, side, gap)
-            gap *= weight
-            gap -= layer
-            total += np.square(gap, out=gap)
-        total *= 1 / self.contrast
-        return at_most(total.reshape(valid.shape), 1)
-
-    def _link(self, guide: Array, shift: int, present: Array | None, out: Array) -> None:
-        gaps = guide[:, shift:] - guide[:, :-shift]
-        np.einsum("ij,ij->j", gaps, gaps, out=out)
-        out *= -1 / self.contrast
-        np.exp(at_least(out, -20), out=out)  # subnormal numbers are slow
-        out *= OPEN_LINK
-        if present is not None:
-            out *= present[shift:] & present[:-shift]
+    def _salience(self, leading: Array, means: Array, valid: Array) -> Array:
+        """It is high on a line, but not in the mixed pixels of an edge. It spoils `leading`."""
+        gaps = leading[: self.salient].reshape(-1, means.shape[1], self.side, valid.shape[1])
+        gaps -= means[: len(gaps), :, None].repeat(self.side, axis=-1)
+        total = np.einsum("ijkl,ijkl->jkl", gaps, gaps).reshape(valid.shape)
+        total *= np.float32(1 / (self.contrast * self.unit_salience))
+        return total if valid.all() else total * valid
 
     def _describe(self, moments: Array, out: Array) -> None:
         """Fill in one scale's means and log variances."""

@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..progress import Progress
 from ..scene import Scene, SceneReader, survey_places
 from ..tiling import Visit, Workers
-from .context import Context
+from .context import Context, is_aerial
 from .spec import FeatureSpec
 
 CONTEXT_PIXELS, CONTEXT_VALUES = 16_000, 2_000_000
@@ -50,7 +50,7 @@ def with_context(
 
     Those are (2, pixels) of rows and columns. They matter where most of a scene is sea or cloud.
     """
-    side = Context.side_for(scene)
+    side = Context.side
     count = min(CONTEXT_PIXELS, CONTEXT_VALUES // spec.depth) // (2 * side**2)
     rows, cols = np.hstack(
         [
@@ -64,7 +64,8 @@ def with_context(
     bands = replace(spec, stages=(), context=None)
     found = features_at(bands, scene, rows.ravel(), cols.ravel(), workers, progress)
     found = found.reshape(-1, *rows.shape)
-    return replace(spec, context=Context.fit(found[: scene.spectral_bands], found[-1] > 0))
+    context = Context.fit(found[: scene.spectral_bands], found[-1] > 0, is_aerial(scene))
+    return replace(spec, context=context)
 
 
 def _thinned(places: Array, count: int) -> Array:

@@ -11,7 +11,7 @@ def box_sum(layer: Array, width: int, side: int, out: Array) -> Array:
     """The sum over an odd square, as a few shifted additions. The order is the same everywhere."""
     margin = (side // 2) * (width + 1)
     out[:margin] = out[-margin:] = 0
-    _run_sum(_run_sum(layer, side, width), side, 1, out[margin:-margin])
+    run_sums(run_sums(layer, side, width), side, 1, out[margin:-margin])
     return out
 
 
@@ -23,8 +23,11 @@ def box_weights(valid: Array, side: int) -> Array | np.float32:
     return 1 / np.maximum(box_sum(present, valid.shape[1], side, np.empty_like(present)), 1)
 
 
-def _run_sum(layer: Array, length: int, stride: int, out: Array | None = None) -> Array:
-    """Sums of `length` values, `stride` apart. Runs double or add one, by its binary digits."""
+def run_sums(layer: Array, length: int, stride: int, out: Array | None = None) -> Array:
+    """The sums of `length` values, `stride` apart, from each value that has so many after it.
+
+    Runs double or add one, by the binary digits of the length.
+    """
     total, run = layer, 1
     digits = bin(length)[3:]
     for place, digit in enumerate(digits, 1):

@@ -1,5 +1,6 @@
 """Brings a model file of an earlier released format up to the present one."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,8 @@ def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
     if typed(recipe["context"], bool):
         texture = {"bands": len(gain) - terrain, "components": recipe["components"]}
         stages.append({"kind": "texture", "side": 5, "floor": 0.01, **texture})
-        smoothing = to_json(Smoothing())  # it gets its context from the scene that is mapped
+        # It gets its context from the scene that is mapped.
+        smoothing = json.loads(json.dumps(Smoothing(), default=to_json))
         calibration["final_sharpness"] = Calibration.usual(smoothed=True).final_sharpness
     scaling = {"centre": recipe["centre"], "gain": gain, "knees": [0] * len(gain)}
     inputs = document["inputs"]

@@ -44,7 +44,7 @@ class Predictor:
         """The window whose features decide the classes of this one."""
         if not (self.smoothing and spec.context):
             return window
-        return window.aligned(spec.context.side).grown(self.smoothing.margin(spec.context))
+        return window.aligned(spec.context.side).grown(self.smoothing.margin)
 
     def halo(self, spec: FeatureSpec) -> int:
         """About how many pixels are read on each side of a window."""

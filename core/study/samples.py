@@ -21,6 +21,9 @@ LEAST_OWN_SHARE = 0.5
 # The share of a point's weight that goes to its copies. A larger group gives less.
 SPREAD_SHARE = 0.8
 SPREAD_SAMPLES = 2000
+# Times the usual squared distance between a labelled pixel and its cell.
+UNLIKE_ITS_CELL = 4
+SMALLEST_PATCH = 9
 MOST_CONTEXT_GROUPS = 600
 
 
@@ -48,18 +51,24 @@ class SampleTable:
         """Which samples may be trained on."""
         return self.weights > 0
 
-    def training_set(self, chosen: Array) -> TrainingSet:
-        """The chosen pixels. Weights even out the groups within each class, but each class still
-        weighs as much as its pixels, which is its prior.
+    def training_set(self, chosen: Array, rng: np.random.Generator) -> TrainingSet:
+        """The chosen pixels.
+
+        With context, a point's copies lie around the mean of its cell, which is less noisy.
+        They stay around the pixel where that is unlike its cell, as on a road, or where no
+        polygon shows that its class comes in patches.
         """
-        chosen = chosen & self.trainable
-        classes, groups, weights = self.classes[chosen], self.groups[chosen], self.weights[chosen]
-        totals = np.bincount(classes, weights)
-        totals = np.maximum(totals, SMALLEST_CLASS * totals.mean())
-        even = weights / np.bincount(groups)[groups]
-        shares = [each / np.bincount(classes, each)[classes] for each in (weights, even)]
-        weights = totals[classes] * ((1 - EVEN_SHARE) * shares[0] + EVEN_SHARE * shares[1])
-        return TrainingSet(self.features[:, chosen], classes, groups, weights)
+        data = self._weighted(self.features, chosen)
+        centres = data.features
+        if self.spec.context:
+            gaps = self.cell_features[: len(centres), chosen & self.trainable] - centres
+            gaps[-1] = 0
+            squares = np.einsum("ij,ij->j", gaps, gaps)
+            alike = np.exp(-squares / (UNLIKE_ITS_CELL * np.median(squares) + np.float32(1e-9)))
+            sizes = np.bincount(data.groups)[data.groups]
+            in_patches = np.isin(data.classes, data.classes[sizes >= SMALLEST_PATCH])
+            centres = centres + gaps * (alike * (sizes == 1) * in_patches)
+        return _spread(data, centres, rng)
 
     def context_set(self, chosen: Array, rng: np.random.Generator) -> TrainingSet | None:
         """The chosen pixels' cells, with synthetic edges towards anywhere in the scene.
@@ -69,8 +78,8 @@ class SampleTable:
         """
         if not self.spec.context:
             return None
-        data = self.training_set(chosen)
-        data = _spread(replace(data, features=self.cell_features[:, chosen & self.trainable]), rng)
+        data = self._weighted(self.cell_features, chosen)
+        data = _spread(data, data.features, rng)
         # Its posteriors are smoothed, so a network sized for more groups would only be slower.
         data = replace(data, groups=data.groups % MOST_CONTEXT_GROUPS)
         count, edges = len(data.classes), int(EDGE_SAMPLES * len(data.classes))
@@ -85,12 +94,25 @@ class SampleTable:
         )
         return data
 
+    def _weighted(self, features: Array, chosen: Array) -> TrainingSet:
+        """The chosen samples. Weights even out the groups within each class, but each class still
+        weighs as much as its pixels, which is its prior.
+        """
+        chosen = chosen & self.trainable
+        classes, groups, weights = self.classes[chosen], self.groups[chosen], self.weights[chosen]
+        totals = np.bincount(classes, weights)
+        totals = np.maximum(totals, SMALLEST_CLASS * totals.mean())
+        even = weights / np.bincount(groups)[groups]
+        shares = [each / np.bincount(classes, each)[classes] for each in (weights, even)]
+        weights = totals[classes] * ((1 - EVEN_SHARE) * shares[0] + EVEN_SHARE * shares[1])
+        return TrainingSet(features[:, chosen], classes, groups, weights)
 
-def _spread(data: TrainingSet, rng: np.random.Generator) -> TrainingSet:
-    """The samples, with copies of small groups that borrow the scatter within large ones.
 
-    A point stands for a patch. A network that learnt its one cell by heart would be outvoted by
-    the cells around it.
+def _spread(data: TrainingSet, centres: Array, rng: np.random.Generator) -> TrainingSet:
+    """The samples, with copies of small groups that scatter about their `centres` as large ones do.
+
+    A point stands for a patch. A network that learnt it by heart would be outvoted by its
+    neighbours.
     """
     groups = np.unique(data.groups, return_inverse=True)[1]
     sizes = np.bincount(groups)[groups]
@@ -102,6 +124,10 @@ def _spread(data: TrainingSet, rng: np.random.Generator) -> TrainingSet:
         np.array([np.bincount(groups, row)[groups[lent]] for row in data.features]) / sizes[lent]
     )
     spread = data.subset(np.concatenate([np.arange(len(sizes)), copied]))
-    spread.features[:, -count:] += data.features[:, lent] - means
-    spread.weights[:] = np.concatenate([data.weights - moved, np.full(count, moved.sum() / count)])
+    spread.features[:, -count:] = centres[:, copied] + data.features[:, lent] - means
+    # A class's copies take what its samples gave, so its prior stays. Without any, it keeps all.
+    copies = np.bincount(data.classes[copied], minlength=len(data.counts))
+    each = np.bincount(data.classes, moved) / np.maximum(copies, 1)
+    kept = data.weights - moved * (copies > 0)[data.classes]
+    spread.weights[:] = np.concatenate([kept, each[data.classes[copied]]])
     return spread

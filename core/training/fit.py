@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
+from ..features import is_aerial
 from ..methods import History, Method
 from ..model import Calibration, Model, Predictor, Smoothing
 from ..progress import SILENT, Progress
@@ -18,13 +19,13 @@ def fit_predictor(
 ) -> tuple[Predictor, History]:
     """An uncalibrated predictor, from the chosen samples."""
     rng = np.random.default_rng(seed)
-    data, cells = study.samples.training_set(chosen), study.samples.context_set(chosen, rng)
+    data, cells = study.samples.training_set(chosen, rng), study.samples.context_set(chosen, rng)
     shares = data.shares(method.flattens)
     classifier, history = method.fit(data, rng, progress.part(0, 0.5 if cells else 1))
-    if not (cells and (context := study.samples.spec.context)):
+    if not cells:
         return Predictor(classifier, None, None, shares, shares), history
     for_context, history = method.fit(cells, rng, progress.part(0.5, 1))
-    smoothing = Smoothing.usual(context.side, float(study.settings.smoothing))
+    smoothing = Smoothing.usual(is_aerial(study.scene), float(study.settings.smoothing))
     return Predictor(classifier, for_context, smoothing, shares, shares), history
 
 

@@ -10,7 +10,7 @@ from scipy.cluster.vq import vq
 
 from ..arrays import Array, principal_axes
 from ..errors import UserError
-from ..features import Context
+from ..features import is_aerial
 from ..grid import Window
 from ..labels import Labels, RegionGrower, Shapes
 from ..model import Model
@@ -25,6 +25,7 @@ COMPONENTS = 12
 ROUNDS = 10
 # Doubt is greatest near edges, which a polygon must not cross.
 STRICTNESS = 1.5
+RADIUS, AERIAL_RADIUS = 2, 4
 # Of the distance between suggestions on a regular grid.
 SPACING = 0.2
 
@@ -88,7 +89,8 @@ def suggest_labels(
 def _polygons(search: Search, rows: Array, cols: Array, progress: Progress) -> Iterator[bytes]:
     """Each pixel with its like neighbours, which teach more for the same answer. None overlap."""
     scene, reader = search.scene, SceneReader(search.scene)
-    grower, radius = RegionGrower.of(scene, progress.part(1, 1)), Context.side_for(scene)
+    grower = RegionGrower.of(scene, progress.part(1, 1))
+    radius = AERIAL_RADIUS if is_aerial(scene) else RADIUS
     for at, (row, col) in enumerate(zip(rows.tolist(), cols.tolist())):
         progress.check()
         region = grower.around(reader, row, col, radius, STRICTNESS)

@@ -12,9 +12,9 @@ from tests.core.test_training import labels_of
 from tests.files import box, point, read_raster, utm_grid
 
 
-@pytest.mark.parametrize("metres", [1000.0, 0.0], ids=["cells of 4", "cells of 2"])
+@pytest.mark.parametrize("metres", [1000.0, 0.0], ids=["aerial", "satellite"])
 def test_any_window_holds_what_the_whole_scene_does(farm, monkeypatch, metres):
-    monkeypatch.setattr("neural_landcover.core.features.context.FINE_PIXEL_METRES", metres)
+    monkeypatch.setattr("neural_landcover.core.features.context.AERIAL_PIXEL_METRES", metres)
     values = tidy.values(noise=900).astype(np.float32)
     values[:, 21:30, 33:50] = np.nan
     scene, labels = farm.for_core(farm.raster(values))

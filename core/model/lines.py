@@ -1,0 +1,134 @@
+"""Lines: finds the roads and streams that smoothing would erase, and gives them back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, at_most, normalise
+from ..errors import require
+from ..features import run_sums
+from ..grid import Slices
+
+# Votes are summed in bytes, which is several times as fast. A whole path must fit one.
+BYTE = 255
+
+
+@dataclass(frozen=True)
+class Lines:
+    """How thin features are told from speckle: by their length.
+
+    A pixel votes for each class by its posterior times its salience up to 1. That is a full vote
+    from `full_vote` up. Priors go by area, and roads are rare but plain to see, so the priors are
+    first taken out to the power `evening`.
+
+    A path runs `reach` pixels each way. A class has a line through a pixel if the mean vote on its
+    best path is over `bar`, plus `clutter` times the mean vote within that reach. The
+    class then gets `gain` times the excess, times the pixel's own vote.
+
+    A pond or a house is too short for a path. So a block of four pixels counts as one too, in which
+    votes count `spot_weight` times, but only where the salience is over `spot_salience`.
+    """
+
+    bar: float = 0.32
+    reach: int = 7
+    full_vote: float = 0.5
+    evening: float = 0.85
+    clutter: float = 2.5
+    gain: float = 12.0
+    spot_salience: float = 4.0
+    spot_weight: int = 3
+
+    def __post_init__(self) -> None:
+        shares = all(0 <= each <= 1 for each in (self.bar, self.evening))
+        factors = (self.full_vote, self.gain, self.spot_salience)
+        scales = all(1e-3 < each < 1e3 for each in factors)
+        sizes = 3 <= self.reach <= 12 and 0 <= 2 * self.spot_weight <= self.reach
+        require(
+            shares and scales and sizes and 1 <= self.clutter <= 7, "its lines are out of range"
+        )
+
+    def restore(
+        self, smoothed: Array, own: Array, salience: Array, priors: Array, place: Slices
+    ) -> None:
+        """Add the lines to the `smoothed` probabilities of a `place`, (classes, rows, cols).
+
+        `own` has the pixels' posteriors. It and `salience` hold at least `reach` around the place.
+        """
+        rows, cols = place
+        near, width = slice(rows.start - self.reach, rows.stop + self.reach), salience.shape[1]
+        spotty = (salience[near].ravel() > self.spot_salience) * np.uint8(self.spot_weight)
+        top, raised = BYTE // (2 * self.reach + 1), []
+        for layer, votes in zip(smoothed, self._votes(own[:, near], salience[near], priors, top)):
+            found, excess = self._excess(votes, spotty, width, top)
+            vote = votes[found + self.reach * (width + 1)] / top
+            row, col = np.divmod(found, width)
+            col += self.reach - cols.start
+            inside = (col >= 0) & (col < layer.shape[1])
+            layer[row[inside], col[inside]] += (self.gain * excess * vote)[inside]
+            raised.append(np.array([row[inside], col[inside]]))
+        row, col = np.hstack(raised)
+        smoothed[:, row, col] = normalise(smoothed[:, row, col])
+
+    def _excess(self, votes: Array, spotty: Array, width: int, top: int) -> tuple[Array, Array]:
+        """The pixels where one class has a line, counted from the first that has room for a path,
+        and how far it is over the bar there.
+        """
+        length, rim = 2 * self.reach + 1, (self.reach - 1) * (width + 1)
+        best = _best_paths(votes, width, self.reach)
+        np.maximum(best, _best_blocks((votes * spotty)[rim:-rim], width), out=best)
+        # In whole numbers, a path's sum is brought to the scale of the square's.
+        scale = round(length / self.clutter)
+        paths = np.multiply(best, scale, dtype=np.uint16)
+        least = run_sums(run_sums(votes, length, width).astype(np.uint16), length, 1)
+        least += np.uint16(self.bar * top * length * scale)
+        found = np.flatnonzero(paths > least)
+        return found, (paths[found] - least[found]) / (top * length * scale)
+
+    def _votes(self, own: Array, salience: Array, priors: Array, top: int) -> list[Array]:
+        """Each class's flattened layer of votes, from 0 to `top`."""
+        weights = ((priors.min() / priors) ** self.evening).astype(np.float32)
+        gain = np.einsum("i,ijk->jk", weights * np.float32(self.full_vote / top), own)
+        np.divide(at_most(salience.copy(), 1), gain, out=gain)
+        scaled, votes = np.empty_like(gain), []
+        for layer, weight in zip(own, weights):
+            np.multiply(layer, gain, out=scaled)
+            scaled *= weight
+            votes.append(at_most(scaled, top).astype(np.uint8).ravel())
+        return votes
+
+
+def _best_paths(votes: Array, width: int, reach: int) -> Array:
+    """The highest sum along a path through each pixel of a flattened layer that has room for it.
+
+    Each step of a path takes one of two neighbouring directions of the eight. So it can bend, but
+    cannot wander from speck to speck.
+    """
+    rim = reach * (width + 1)
+    size, (ahead, sums) = len(votes) - 2 * rim, np.empty((2, len(votes)), np.uint8)
+    best = np.zeros(size, np.uint8)
+    for short, long in ((1, width + 1), (width, width + 1), (width - 1, width), (-1, width - 1)):
+        total = votes[rim : rim + size].copy()
+        for steps in ((short, long), (-long, -short)):
+            # Each round adds a step, and needs the sums of a few pixels fewer.
+            before, after = max(-steps[0], 0), max(steps[1], 0)
+            reached = votes
+            for left in range(reach - 1, -1, -1):
+                start, stop = rim - left * before, rim + size + left * after
+                one, other = (reached[start + step : stop + step] for step in steps)
+                onward = np.maximum(one, other, out=ahead[start:stop])
+                if left:
+                    np.add(onward, votes[start:stop], out=sums[start:stop])
+                    reached = sums
+            total += onward
+        np.maximum(best, total, out=best)
+    return best
+
+
+def _best_blocks(votes: Array, width: int) -> Array:
+    """The highest sum of a block of 2 x 2 around each pixel that has all its neighbours."""
+    for join in (np.add, np.maximum):
+        for shift in (1, width):
+            votes = join(votes[shift:], votes[:-shift])
+    return votes
