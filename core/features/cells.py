@@ -70,10 +70,12 @@ def cell_means(layers: Array, valid: Array, counts: Array, out: Array) -> None:
 
 def cell_sums(layer: Array, side: int) -> Array:
     """The sum over each cell of (rows, cols). `side` is a power of two."""
+    sums = layer[::side] + layer[1::side]
+    for row in range(2, side):
+        sums += layer[row::side]
     for _ in range(side.bit_length() - 1):
-        layer = layer[::2] + layer[1::2]
-        layer = layer[:, ::2] + layer[:, 1::2]
-    return layer
+        sums = sums[:, ::2] + sums[:, 1::2]
+    return sums
 
 
 def square_means(layers: Array, counts: Array, side: int, out: Array) -> None:

@@ -145,8 +145,9 @@ class Context:
         """Fill in one scale's means and log variances."""
         count = len(self.components)
         out[:count] = moments[:count]
-        for mean, square, floor, spread in zip(moments, moments[count:], self.floors, out[count:]):
-            np.subtract(square, np.square(mean), out=spread)
-            np.abs(spread, out=spread)  # rounding can leave it just below 0
-            spread += floor
-            np.log(spread, out=spread)
+        spread = np.subtract(
+            moments[count:], np.square(moments[: len(self.floors)]), out=out[count:]
+        )
+        np.abs(spread, out=spread)  # rounding can leave it just below 0
+        spread += self.floors[:, None]
+        np.log(spread, out=spread)

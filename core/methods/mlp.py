@@ -214,8 +214,8 @@ def _size_for(groups: int, classes: int, inputs: int) -> tuple[int, int]:
 
     Few inputs have little use for many units.
     """
-    for_classes = max(min(8 * classes - 4, 32), 3 * classes)
-    units = np.clip(max(min(2 * groups**0.5, 8 + 4 * inputs), for_classes), 20, 128)
+    for_classes = max(min(10 * classes - 18, 32), 3 * classes)
+    units = np.clip(max(min(2 * groups**0.5, 8 + 4 * inputs), for_classes), 12, 128)
     return int(units), STEPS_BETWEEN_CHECKS * int(np.clip(1.2 * groups**0.5, 20, 80))
 
 

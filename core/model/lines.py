@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, at_most, normalise
+from ..arrays import Array, at_most
 from ..errors import require
 from ..features import run_sums
 from ..grid import Slices
@@ -36,7 +36,7 @@ class Lines:
     full_vote: float = 0.5
     evening: float = 0.85
     clutter: float = 2.5
-    gain: float = 12.0
+    gain: float = 16.0
     spot_salience: float = 4.0
     spot_weight: int = 3
 
@@ -52,14 +52,14 @@ class Lines:
     def restore(
         self, smoothed: Array, own: Array, salience: Array, priors: Array, place: Slices
     ) -> None:
-        """Add the lines to the `smoothed` probabilities of a `place`, (classes, rows, cols).
+        """Add the lines to the `smoothed` support of a `place`, (classes, rows, cols).
 
         `own` has the pixels' posteriors. It and `salience` hold at least `reach` around the place.
         """
         rows, cols = place
         near, width = slice(rows.start - self.reach, rows.stop + self.reach), salience.shape[1]
         spotty = (salience[near].ravel() > self.spot_salience) * np.uint8(self.spot_weight)
-        top, raised = BYTE // (2 * self.reach + 1), []
+        top = BYTE // (2 * self.reach + 1)
         for layer, votes in zip(smoothed, self._votes(own[:, near], salience[near], priors, top)):
             found, excess = self._excess(votes, spotty, width, top)
             vote = votes[found + self.reach * (width + 1)] / top
@@ -67,9 +67,6 @@ class Lines:
             col += self.reach - cols.start
             inside = (col >= 0) & (col < layer.shape[1])
             layer[row[inside], col[inside]] += (self.gain * excess * vote)[inside]
-            raised.append(np.array([row[inside], col[inside]]))
-        row, col = np.hstack(raised)
-        smoothed[:, row, col] = normalise(smoothed[:, row, col])
 
     def _excess(self, votes: Array, spotty: Array, width: int, top: int) -> tuple[Array, Array]:
         """The pixels where one class has a line, counted from the first that has room for a path,
@@ -105,25 +102,23 @@ def _best_paths(votes: Array, width: int, reach: int) -> Array:
     Each step of a path takes one of two neighbouring directions of the eight. So it can bend, but
     cannot wander from speck to speck.
     """
-    rim = reach * (width + 1)
-    size, (ahead, sums) = len(votes) - 2 * rim, np.empty((2, len(votes)), np.uint8)
-    best = np.zeros(size, np.uint8)
-    for short, long in ((1, width + 1), (width, width + 1), (width - 1, width), (-1, width - 1)):
-        total = votes[rim : rim + size].copy()
-        for steps in ((short, long), (-long, -short)):
-            # Each round adds a step, and needs the sums of a few pixels fewer.
-            before, after = max(-steps[0], 0), max(steps[1], 0)
-            reached = votes
-            for left in range(reach - 1, -1, -1):
-                start, stop = rim - left * before, rim + size + left * after
-                one, other = (reached[start + step : stop + step] for step in steps)
-                onward = np.maximum(one, other, out=ahead[start:stop])
-                if left:
-                    np.add(onward, votes[start:stop], out=sums[start:stop])
-                    reached = sums
-            total += onward
+
+    def moved(layer: Array, step: int = 0) -> Array:
+        return layer[width + 1 + step : len(layer) - width - 1 + step]
+
+    sums, own = np.zeros_like(votes), moved(votes)
+    reached, (onward, total, best) = moved(sums), np.zeros((3, len(own)), np.uint8)
+    for one, other in ((1, width + 1), (width, width + 1), (width, width - 1), (-1, width - 1)):
+        for way, so_far in ((1, own), (-1, total)):
+            np.maximum(moved(votes, way * one), moved(votes, way * other), out=onward)
+            choices = moved(sums, way * one), moved(sums, way * other)
+            for _ in range(reach - 1):
+                np.add(onward, own, out=reached)
+                np.maximum(*choices, out=onward)
+            np.add(onward, so_far, out=total)
         np.maximum(best, total, out=best)
-    return best
+    rim = (reach - 1) * (width + 1)
+    return best[rim:-rim]
 
 
 def _best_blocks(votes: Array, width: int) -> Array:

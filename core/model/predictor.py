@@ -84,7 +84,7 @@ class Predictor:
             context = context.reshape(-1, *cells.counts.shape)
         joined = self.smoothing.apply(own, context, self.priors, patch.valid, cells, place)
         if patch.certainty is not None:  # neighbours under the same cloud know no more
-            joined *= patch.certainty[place]
+            joined *= patch.certainty[place] / joined.sum(axis=0)
             joined += (1 - patch.certainty[place]) / len(joined)
         return joined
 

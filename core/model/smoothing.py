@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, at_least
+from ..arrays import Array, at_least, normalise
 from ..errors import require
 from ..features import Cells, Context, cell_means, cell_sums, diffuse, halved_cells
 from ..grid import Slices
@@ -26,7 +26,10 @@ class Smoothing:
     `context_share`. They go through the edge-avoiding filter at each of `strides`. Two cells are
     linked by exp(-d² / `contrast`), where d is the distance between their posteriors. So a boundary
     between classes stays sharp, and a shadow or a furrow within a class does not stop the filter.
-    The image's own edges add to d², times `image_weight`. Last, the `lines` are put back.
+    The image's own edges add to d², times `image_weight`.
+
+    A boundary may run through a cell. So a pixel adds its own posterior of each class that has
+    over half of a cell beside it, times up to `edge_say`. Last, the `lines` are put back.
 
     `strength` is the number of passes. Above 1 it also multiplies the contrast and the lines' bar.
     Below 1, each pixel gets some of its own posteriors back.
@@ -38,12 +41,14 @@ class Smoothing:
     image_weight: float = 0.0
     strides: tuple[int, ...] = (1, 3)
     lines: Lines = Lines()
+    edge_say: float = 2.0
 
     def __post_init__(self) -> None:
         parts = (self.strength / STRONGEST, self.context_share, self.image_weight)
         shares = all(0 <= each <= 1 for each in parts)
         strides = 0 < len(self.strides) <= 6 and min(self.strides) > 0 and sum(self.strides) <= 40
-        require(shares and strides and 1e-3 < self.contrast < 1e3, "its smoothing is out of range")
+        scales = 1e-3 < self.contrast < 1e3 and 0 <= self.edge_say < 1e3
+        require(shares and strides and scales, "its smoothing is out of range")
 
     @classmethod
     def usual(cls, aerial: bool, strength: float = 1.0) -> Smoothing:
@@ -71,7 +76,7 @@ class Smoothing:
         cells: Cells,
         place: Slices,
     ) -> Array:
-        """The probabilities, (classes, rows, cols), at a `place` that is `margin` from the edge.
+        """The support, (classes, rows, cols), at a `place` that is `margin` from the edge.
 
         `own` has the pixels' posteriors, and `context` any of the `cells`.
         """
@@ -83,17 +88,35 @@ class Smoothing:
             for stride in self.strides:
                 diffuse(layers, counts, stride, len(layers), self.contrast * boost, opening)
 
-        rows, cols = (slice((at.start - 1) // SIDE, at.stop // SIDE + 1) for at in place)
-        smoothed = _interpolated(layers[: len(own), rows, cols], counts[rows, cols])
-        top, left = ((at.start - 1) % SIDE for at in place)
-        height, width = (at.stop - at.start for at in place)
-        smoothed = smoothed[:, top : top + height, left : left + width]
+        smoothed = self._at_pixels(layers[: len(own)], counts, own, place)
         if self.strength < 1:
             back = np.float32((1 - self.strength) * (1 - share))
-            smoothed += back * (own[:, place[0], place[1]] - smoothed)
+            smoothed = (1 - back) * normalise(smoothed) + back * own[:, place[0], place[1]]
         lines = replace(self.lines, bar=min(self.lines.bar * boost, 1))
         lines.restore(smoothed, own, cells.salience, priors, place)
         return smoothed
+
+    def _at_pixels(self, layers: Array, counts: Array, own: Array, place: Slices) -> Array:
+        """The cells' posteriors interpolated, with the pixels' own say at sharp boundaries."""
+        rows, cols = (slice((at.start - 1) // SIDE, at.stop // SIDE + 1) for at in place)
+        layers, counts = layers[:, rows, cols], counts[rows, cols]
+        smoothed, top, left = (
+            _interpolated(layers, counts),
+            rows.start * SIDE + 1,
+            cols.start * SIDE + 1,
+        )
+        # Each square of pixels lies between four cells.
+        leads = layers - np.float32(0.5)
+        if not counts.all():
+            leads *= counts > 0
+        leads = np.maximum(leads[:, 1:], leads[:, :-1])
+        says = np.square(at_least(np.maximum(leads[..., 1:], leads[..., :-1]), 0))
+        says *= np.float32(4 * self.edge_say)
+        for say, mine, out in zip(says, own[:, top:, left:], smoothed):
+            pairs = mine[: len(out), : out.shape[1]].reshape(len(say), SIDE, -1)
+            out += (pairs * say.repeat(SIDE, axis=1)[:, None]).reshape(out.shape)
+        rows, cols = (slice(at.start - by, at.stop - by) for at, by in zip(place, (top, left)))
+        return smoothed[:, rows, cols]
 
     def _mixed(
         self, own: Array, context: Array | None, valid: Array, counts: Array, cells: Cells

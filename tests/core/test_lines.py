@@ -28,7 +28,6 @@ def restored(marked, salience):
     own, place = np.array([~marked, marked], np.float32), np.s_[10:90, 10:90]
     smoothed = np.zeros((2, 80, 80), np.float32) + np.float32([[[0.9]], [[0.1]]])
     Lines().restore(smoothed, own, np.float32(salience) * marked, np.array([0.9, 0.1]), place)
-    np.testing.assert_allclose(smoothed.sum(axis=0), 1, rtol=1e-5)
     return np.pad(smoothed.argmax(axis=0) == 1, 10)
 
 
