@@ -103,11 +103,13 @@ def labels(run: AlgorithmRun, name: str, field: str = "", name_field: str = "") 
     columns = find_columns(title, source.fields().names(), field, name_field)
     target = image_crs(run)
     transform = QgsCoordinateTransform(crs, target, run.context.transformContext())
+    moves = transform.isValid() and not transform.isShortCircuited()
     features, found = [], all_features(run, source)
     for feature, shown in zip(found, shown_ids(source, found)):
         attributes = feature.attributes()
         values = (None if column is None else plain_value(attributes[column]) for column in columns)
-        features.append(LabelRecord(shown, _wkb(feature.geometry(), transform), *values))
+        wkb = _wkb(feature.geometry(), transform if moves else None)
+        features.append(LabelRecord(shown, wkb, *values))
     if not features:
         raise UserError(
             f"Layer '{title}' has no features. Check its selection and its filter or, for a CSV "
@@ -124,8 +126,8 @@ def labels(run: AlgorithmRun, name: str, field: str = "", name_field: str = "") 
     return Labels(title, field, features, extent, crs.isValid(), colours, names)
 
 
-def _wkb(geometry: QgsGeometry, transform: QgsCoordinateTransform) -> bytes | None:
-    if transform.isValid() and not transform.isShortCircuited():
+def _wkb(geometry: QgsGeometry, transform: QgsCoordinateTransform | None) -> bytes | None:
+    if transform is not None:
         try:
             geometry.transform(transform)
         except QgsCsException:

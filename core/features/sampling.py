@@ -8,11 +8,12 @@ import numpy as np
 from ..arrays import Array
 from ..progress import Progress
 from ..scene import Scene, SceneReader, survey_places
-from ..tiling import Visit, Workers
+from ..tiling import Visit, Workers, by_cell
 from .context import Context, is_aerial
 from .spec import FeatureSpec
 
 CONTEXT_PIXELS, CONTEXT_VALUES = 16_000, 2_000_000
+MOST_TILES, TILE_SIDE = 32, 256
 
 
 def features_at(
@@ -52,6 +53,9 @@ def with_context(
     """
     side = Context.side
     count = min(CONTEXT_PIXELS, CONTEXT_VALUES // spec.depth) // (2 * side**2)
+    tiles = by_cell(labelled[0], labelled[1], TILE_SIDE, TILE_SIDE)
+    if len(tiles) > MOST_TILES:  # each costs a reading
+        labelled = labelled[:, np.concatenate(tiles[:: len(tiles) // MOST_TILES | 1])]
     rows, cols = np.hstack(
         [
             _thinned(each, count)

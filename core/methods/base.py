@@ -137,8 +137,8 @@ def with_ones(features: Array) -> Array:
 
 def standardiser(features: Array) -> Array:
     """The matrix that gives each feature mean 0 and deviation 1, and drops the row of ones."""
-    mean = features[:-1].mean(axis=1, dtype=np.float64)
-    deviation = features[:-1].std(axis=1, dtype=np.float64)
+    rows = (row.astype(np.float64) for row in features[:-1])  # one at a time, to stay in the cache
+    mean, deviation = np.array([(row.mean(), row.std()) for row in rows]).T
     # Dividing by a deviation that is only rounding noise would wreck the map where it does vary.
     gain = 1 / np.where(deviation > 1e-6 * np.abs(mean), deviation, np.inf)
     return np.column_stack([np.diag(gain), -mean * gain])

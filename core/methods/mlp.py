@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array, Layout, at_least, chunks, in_fours, principal_axes, product
 from ..progress import SILENT, Progress
-from .base import History, TrainingSet, fold_into, standardiser, with_ones
+from .base import History, TrainingSet, fold_into, standardiser
 
 BATCH = 128
 LEARNING_RATE = 0.01
@@ -19,7 +19,7 @@ INPUT_NOISE = 0.07
 PHASE_1_BUDGET = 0.3
 STEPS_BETWEEN_CHECKS = 50
 SAMPLES_CHECKED = 2000
-WHITENING_RIDGE = 2.0
+WHITENING_RIDGE, WHITENED = 2.0, 20_000
 DRAW_SLOTS = 8
 
 
@@ -161,11 +161,11 @@ class TwoPhaseMLP:
         self, data: TrainingSet, rng: np.random.Generator, progress: Progress = SILENT
     ) -> tuple[Perceptron, History]:
         transform = _whitener(data.features)
-        samples = np.ascontiguousarray(with_ones(transform @ data.features).T)
+        samples = _as_rows(transform, data.features)
         class_count = len(data.counts)
         one_hot = np.eye(class_count, dtype=np.float32)
         checked = data.draw(SAMPLES_CHECKED, rng)[0]
-        checked_samples = with_ones(transform @ checked.features).T
+        checked_samples = _as_rows(transform, checked.features)
         noise = INPUT_NOISE * rng.standard_normal(
             ((STEPS_BETWEEN_CHECKS + 1) * BATCH, samples.shape[1]), np.float32
         )
@@ -229,5 +229,13 @@ def _draw_table(data: TrainingSet, phase: int) -> Array:
 def _whitener(features: Array) -> Array:
     """Shrinks what the bands have in common, which would drown their differences."""
     standard = standardiser(features)
-    variances, axes = principal_axes(standard @ features)
+    variances, axes = principal_axes(standard @ features[:, :: features.shape[1] // WHITENED + 1])
     return axes.T @ (axes / np.sqrt(variances + WHITENING_RIDGE)[:, None]) @ standard
+
+
+def _as_rows(transform: Array, features: Array) -> Array:
+    """The transformed samples, one a row, each with a last 1."""
+    rows = np.ones(features.shape[::-1], np.float32)
+    for chunk in chunks(len(rows), 4 * len(features)):
+        rows[chunk, :-1] = features[:, chunk].T @ transform.T
+    return rows

@@ -120,9 +120,9 @@ def _spread(data: TrainingSet, centres: Array, rng: np.random.Generator) -> Trai
         return data
     moved, count = data.weights * SPREAD_SHARE / sizes, min(len(sizes), SPREAD_SAMPLES)
     copied, lent = rng.choice(len(sizes), count, p=moved / moved.sum()), rng.choice(lenders, count)
-    means = (
-        np.array([np.bincount(groups, row)[groups[lent]] for row in data.features]) / sizes[lent]
-    )
+    mates = np.flatnonzero(np.isin(groups, groups[lent]))
+    sums = [np.bincount(groups[mates], row)[groups[lent]] for row in data.features[:, mates]]
+    means = np.array(sums) / sizes[lent]
     spread = data.subset(np.concatenate([np.arange(len(sizes)), copied]))
     spread.features[:, -count:] = centres[:, copied] + data.features[:, lent] - means
     # A class's copies take what its samples gave, so its prior stays. Without any, it keeps all.

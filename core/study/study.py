@@ -94,9 +94,13 @@ class Study:
             notes += more
         _check_classes(pixels, labels, notes)
 
-        found = read_at(scene, pixels.rows, pixels.cols, workers, progress.part(0.3, 0.5))
+        # In one pass, since labels all over a scene lie in the same tiles as its survey.
+        places = survey_places(scene.grid.whole, len(scene.band_titles))
+        rows, cols = np.hstack([[pixels.rows, pixels.cols], places])
+        found = read_at(scene, rows, cols, workers, progress.part(0.3, 0.6))
+        found, surveyed = found.subset(slice(len(pixels))), found.subset(slice(len(pixels), None))
         fill_is_data, on_fill = _settle_fill(
-            scene, pixels, found.bands, workers, progress.part(0.5, 0.5)
+            scene, pixels, found.bands, workers, progress.part(0.6, 0.6)
         )
         scene, found.bands[:, found.excluded] = scene.without_fill(fill_is_data), np.nan
         used, on_bands = _usable_bands(scene, found.bands, labels)
@@ -109,8 +113,9 @@ class Study:
         _check_classes(pixels, labels, notes)
         present, classes = np.unique(pixels.classes, return_inverse=True)
         pixels = replace(pixels, classes=classes)
-        places = survey_places(scene.grid.whole, len(found.bands))
-        surveyed = read_at(scene, places[0], places[1], workers, progress.part(0.5, 0.6))
+        surveyed = surveyed._replace(bands=surveyed.bands[used])
+        if any(fill_is_data):
+            surveyed = read_at(scene, places[0], places[1], workers, progress.part(0.6, 0.6))
         mapped = scene.has_data(np.isnan(surveyed.bands)) & ~surveyed.excluded
         places = np.hstack([places[:, mapped], [pixels.rows[:1], pixels.cols[:1]]])
         part = progress.part(0.6, 1)

@@ -29,7 +29,8 @@ QUANTILES = (0.5, 0.75)
 RADII = (0.25, 0.375, 0.5, 0.75, 1.0)
 CLASS_APART = 1e7
 PROBES = 1000
-ENOUGH_SCORED, FEWEST_SCORED, MOST_TURNS, SCORED_SIDE = 2000, 10, 6, 256
+TOO_MANY_TO_SCORE, ENOUGH_SCORED, FEWEST_SCORED = 4000, 1250, 10
+MOST_TURNS, SCORED_SIDE = 10, 256
 
 
 @dataclass(frozen=True)
@@ -97,17 +98,19 @@ def _affordable(folds: Array, groups: Array, pixels: LabelledPixels) -> Array:
     """The folds, in which a random part is never scored if the groups are very many.
 
     To score a fold is to map all around it. So each part of the scene then takes one fold's turn,
-    or none. All are scored if that would leave a class too few.
+    or none. More are scored if that would leave a class too few.
     """
     _, first, places = np.unique(groups, return_index=True, return_inverse=True)
-    if len(first) < 2 * ENOUGH_SCORED:
+    if len(first) < TOO_MANY_TO_SCORE:
         return folds
     luck = position_hash(pixels.rows[first] // SCORED_SIDE, pixels.cols[first] // SCORED_SIDE)
-    turns = max(folds.max() + 1, min(len(first) // ENOUGH_SCORED, MOST_TURNS))
-    drawn = (luck * turns).astype(int) == folds[first]
-    classes = pixels.classes[first]
-    enough = np.bincount(classes, drawn) >= np.minimum(np.bincount(classes), FEWEST_SCORED)
-    return np.where(drawn[places], folds, NEVER_SCORED) if enough.all() else folds
+    classes, count = pixels.classes[first], folds.max() + 1
+    fewest = np.minimum(np.bincount(classes), FEWEST_SCORED)
+    for turns in range(max(count, min(len(first) // ENOUGH_SCORED, MOST_TURNS)), count - 1, -1):
+        drawn = (luck * turns).astype(int) == folds[first]
+        if (np.bincount(classes, drawn) >= fewest).all():
+            return np.where(drawn[places], folds, NEVER_SCORED)
+    return folds
 
 
 def _places(pixels: LabelledPixels) -> Array:
