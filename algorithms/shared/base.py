@@ -18,8 +18,8 @@ from qgis.PyQt.QtGui import QIcon
 
 from ...core.errors import UserError, without_secrets
 from .batch import list_batch_reports
-from .layer_state import open_unstretched
 from .parameter_types import tr
+from .raster_parameters import RasterParameter, RastersParameter, open_unstretched
 from .run import AlgorithmRun
 
 PLUGIN_FOLDER = Path(__file__).parents[2]
@@ -88,7 +88,6 @@ class Algorithm(QgsProcessingAlgorithm):
     def checkParameterValues(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
-        self._open_rasters(parameters, context)
         valid, problem = super().checkParameterValues(self._with_outputs(parameters), context)
         return valid, without_secrets(problem)
 
@@ -99,7 +98,9 @@ class Algorithm(QgsProcessingAlgorithm):
         feedback: QgsProcessingFeedback | None,
     ) -> bool:
         parameters = self._with_outputs(parameters)
-        self._open_rasters(parameters, context)
+        for each in self.parameterDefinitions():  # a model runs it without checking its values
+            if isinstance(each, (RasterParameter, RastersParameter)):
+                open_unstretched(parameters.get(each.name()), context)
         self._run = AlgorithmRun(self, parameters, context, feedback or QgsProcessingFeedback())
         return True
 
@@ -119,13 +120,6 @@ class Algorithm(QgsProcessingAlgorithm):
         run.feedback.setProgress(100)
         list_batch_reports(run)
         return {**run.outputs, **numbers}
-
-    def _open_rasters(self, parameters: dict[str, Any], context: QgsProcessingContext) -> None:
-        for each in self.parameterDefinitions():
-            if each.type() in ("raster", "multilayer"):
-                given = parameters.get(each.name())
-                for address in given if isinstance(given, list) else [given]:
-                    open_unstretched(address, context)
 
     def _with_outputs(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """An output that the dialog makes by default is temporary if a script does not name it."""

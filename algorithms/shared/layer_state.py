@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import math
-import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsProcessingContext,
-    QgsProcessingUtils,
     QgsProviderRegistry,
     QgsRasterLayer,
-    QgsReadWriteContext,
 )
-from qgis.PyQt.QtXml import QDomDocument
 
 from ...core.errors import without_secrets
 from ...core.files import Place
@@ -85,23 +80,3 @@ def _ends(nodata: Any) -> tuple[float, float]:
     """QGIS marks an open end with NaN."""
     low, high = nodata.min(), nodata.max()
     return -math.inf if math.isnan(low) else low, math.inf if math.isnan(high) else high
-
-
-def open_unstretched(address: object, context: QgsProcessingContext) -> None:
-    """Put a raster file among the context's layers, where Processing will look for it.
-
-    Opened in the usual way, it gets a contrast stretch, for which QGIS may decode all of it and
-    leave that in GDAL's cache. A layer that is read as from a project gets none.
-    """
-    is_file = isinstance(address, str) and os.path.isfile(address)
-    if is_file and not QgsProcessingUtils.mapLayerFromString(address, context, False):
-        document, layer = QDomDocument(), QgsRasterLayer()
-        texts = {"datasource": address, "layername": Path(str(address)).stem, "provider": "gdal"}
-        element = document.createElement("maplayer")
-        for tag, text in texts.items():
-            element.appendChild(document.createElement(tag)).appendChild(
-                document.createTextNode(text)
-            )
-        if layer.readLayerXml(element, QgsReadWriteContext()) and layer.isValid():
-            layer.setCrs(layer.dataProvider().crs())
-            context.temporaryLayerStore().addMapLayer(layer)

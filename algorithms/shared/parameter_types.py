@@ -10,6 +10,8 @@ from qgis import core
 from qgis.core import QgsProcessingParameterDefinition as Parameter
 from qgis.PyQt.QtCore import QCoreApplication
 
+from .raster_parameters import RasterParameter, RastersParameter
+
 SourceType = core.QgsProcessing.SourceType
 POLYGONS = [SourceType.TypeVectorPolygon]
 ANY_SHAPES = [*POLYGONS, SourceType.TypeVectorLine, SourceType.TypeVectorPoint]
@@ -82,13 +84,8 @@ def output(
     return define(kind, name, label, tip, **more)
 
 
-raster = partial(define, core.QgsProcessingParameterRasterLayer)
-rasters = partial(
-    define,
-    core.QgsProcessingParameterMultipleLayers,
-    layerType=SourceType.TypeRaster,
-    optional=True,
-)
+raster = partial(define, RasterParameter)
+rasters = partial(define, RastersParameter, layerType=SourceType.TypeRaster, optional=True)
 vector = partial(define, core.QgsProcessingParameterFeatureSource, types=ANY_SHAPES)
 raster_output = partial(output, core.QgsProcessingParameterRasterDestination)
 layer_output = partial(output, core.QgsProcessingParameterFeatureSink)

@@ -18,7 +18,7 @@ from neural_landcover.core.tiling import Workers
 from tests import farm as tidy
 from tests.farm import GRID, TRUTH
 from tests.files import read_raster, read_vector, wkt_of, write_raster
-from tests.qgis_session import run
+from tests.qgis_session import run, run_command
 
 HOLE = np.zeros(TRUTH.shape, bool)
 HOLE[12:30, 8:14] = True
@@ -329,3 +329,12 @@ def test_a_virtual_raster_of_raw_numbers_is_read(farm, clean):
         dataset.AddBand(gdal.GDT_Int16, options)
     del dataset
     assert (farm.predict(clean["MODEL"], INPUT=path).codes == clean.codes).all()
+
+
+def test_qgis_process_does_not_read_a_raster_for_a_stretch_that_nobody_sees(farm):
+    mosaics = [farm.path(".vrt"), farm.path(".vrt")]
+    for seed, path in enumerate(mosaics):
+        gdal.BuildVRT(str(path), [str(farm.raster(tidy.values(seed=seed)))]).FlushCache()
+    job = farm.job(INPUT=mosaics[0], EXTRA_RASTERS=mosaics[1:], OUTPUT=farm.path(".tif"))
+    run_command("classify", **job)
+    assert not any("STATISTICS" in path.read_text() for path in mosaics)
