@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from ..core.assessment import DATE_FIELDS, Assessment, ClassMap, Transitions, assess
 from ..core.errors import UserError
-from ..core.labels import Labels
+from ..core.labels import Labels, count_matches
 from ..core.report import assessment_report, assessment_result
 from .shared import layers, training_results
 from .shared.base import Algorithm
@@ -92,7 +92,16 @@ def _read_reference(run: AlgorithmRun, class_map: ClassMap) -> Labels:
     if transitions and has_dates and not second and first.lower() in ("", *DATE_FIELDS):
         first, second = DATE_FIELDS
     labels = layers.labels(run, "REFERENCE", first or "reference", second)
+    if first.lower() == "stratum":
+        run.warn(
+            ["Field 'stratum' holds the map's own classes, so the map is compared with itself."]
+        )
     if not second:
+        if transitions and not count_matches(labels, class_map.legend, True):
+            raise UserError(
+                f"'{class_map.raster.title}' is a change map, so each point needs its class before "
+                "and after. Draw points on it with 'Create reference points', or give both fields."
+            )
         return labels
     if not transitions:
         raise UserError(

@@ -71,6 +71,10 @@ class Generalise(Algorithm):
             run.warn(class_map.notes)
             for name, before, after in zip(result.legend.names, *result.hectares):
                 progress.say(f"{name}: from {before:,.2f} to {after:,.2f} ha.")
+                if before and not after:
+                    run.warn(
+                        [f"Class '{name}' is gone: all its patches were under {smallest:g} ha."]
+                    )
             outputs.write_layer(
                 "POLYGONS",
                 make_fields(COLUMNS.items()),

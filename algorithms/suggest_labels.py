@@ -5,11 +5,11 @@ from typing import Any
 from qgis.core import QgsGeometry, QgsWkbTypes
 
 from ..core.errors import UserError
-from ..core.labels import Labels, class_key, encode_labels, find_columns
+from ..core.labelling import quick_fit
+from ..core.labels import Labels, class_key, find_columns
 from ..core.model import Model
 from ..core.scene import Scene
-from ..core.study import Settings, Study
-from ..core.training import MOST_SUGGESTIONS, fit_model, suggest_labels
+from ..core.training import MOST_SUGGESTIONS, suggest_labels
 from ..core.wording import counted
 from .shared import layers, map_outputs, parameters
 from .shared.base import Algorithm
@@ -48,7 +48,7 @@ class SuggestLabels(Algorithm):
         inside = "Such as the area that you know, or are to map."
         return [
             parameters.image(),
-            vector("TRAINING", "Training polygons or points", so_far, optional=True),
+            vector("TRAINING", "Training labels", so_far, optional=True),
             field("CLASS_FIELD", "Class field", "Names or whole numbers.", "TRAINING", True),
             number("COUNT", "Number of places", rounds, 20, (1, MOST_SUGGESTIONS)),
             *parameters.side_layers(),
@@ -104,7 +104,7 @@ def _model(run: AlgorithmRun, scene: Scene, labels: Labels | None) -> Model | No
         run.progress.say("With fewer than two classes, the places cover the image's variety.")
         run.warn(scene.notes)
         return None
-    settings = Settings(seed=run.integer("SEED"), threads=run.workers.count)
-    study = Study.prepare(scene, encode_labels(labels), None, settings, run.progress.part(0, 0.2))
+    part, seed = run.progress.part(0, 0.5), run.integer("SEED")
+    study, model = quick_fit(scene, labels, None, run.workers.count, part, seed)
     run.warn(study.notes)
-    return fit_model(study, settings.method, progress=run.progress.part(0.2, 0.5))[0]
+    return model

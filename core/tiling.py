@@ -99,7 +99,11 @@ class Tiling:
         Each window is worked on with a `halo`. There are no more threads than MEMORY has room for.
         """
         side = WINDOW_SIDE
-        while side > max(64, halo) and (side + 2 * halo) ** 2 * depth > WINDOW_VALUES:
+        while side > 64:
+            # A window that is mostly halo wastes time, so only a want of memory leads to one.
+            most = WINDOW_VALUES if side >= 4 * halo else MEMORY // WORKING_BYTES
+            if side <= halo or (side + 2 * halo) ** 2 * depth <= most:
+                break
             side //= 2
         # The more threads, the smaller each one's block.
         room = BLOCK_BYTES // max(min(workers.count, 8) // 2, 1)

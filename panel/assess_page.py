@@ -56,7 +56,8 @@ class AssessPage(QWidget):
         super().__init__()
         self._iface, self._editor, self._training_classes = iface, editor, training_classes
         self._links, self._edits, self._blindfold = Links(), Links(), Blindfold(iface.mapCanvas())
-        self.messages, self.stepper = Messages(), Stepper(iface.mapCanvas())
+        self.messages = Messages()
+        self.stepper = Stepper(iface.mapCanvas(), self.messages)
         self.lanes, guarded = [Lane(self.messages.warn, self.refresh)], self.messages.guarded
         self.class_map = LayerChoice(Filter.RasterLayer, "The map to assess", "Choose a map")
         self.points = LayerChoice(Filter.PointLayer, "Its reference points", "None yet")

@@ -34,7 +34,7 @@ class Lane:
     """
 
     def __init__(
-        self, refused: Callable[[str], object], ended: Callable[[], object] = bool
+        self, refused: Callable[[str], object], ended: Callable[[], object] = lambda: None
     ) -> None:
         self._refused, self._ended, self.problem = refused, ended, ""
         self._cancelled, self._jobs = Event(), 0

@@ -27,7 +27,7 @@ class ClassEditor(QWidget):
         self._session, self._guarded = session, messages.guarded
         self.table, self.name_box = ClassTable("Labels"), NameBox("Name of a new class")
         add = tool_button("Add", "Add a class with this name", self.name_box.submit)
-        self._merge = tool_button("Merge", "Give this class's labels to another class", bool)
+        self._merge = tool_button("Merge", "Give this class's labels to another class")
         self._merge.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self._merge.setMenu(QMenu(self._merge))
         self._merge.menu().aboutToShow.connect(self._offer_merges)

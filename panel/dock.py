@@ -121,4 +121,4 @@ class LabellingDock(QgsDockWidget):
         self.page.choose(at)
 
     def _step(self, action: str) -> None:
-        self.page.messages.guarded(self.page.stepper.do)(action)
+        self.page.stepper.do(action)

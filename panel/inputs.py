@@ -115,7 +115,7 @@ class Inputs(QWidget):
             )
         )
         sides.hide()
-        more = tool_button("More", "Side layers: more dates, heights, codes, a cloud mask", bool)
+        more = tool_button("More", "Side layers: more dates, heights, codes, a cloud mask")
         more.setCheckable(True)
         more.toggled.connect(sides.setVisible)
         labels = row(self.labels, self.field)

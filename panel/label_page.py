@@ -40,7 +40,8 @@ class LabelPage(QWidget):
         self._rasters: dict[str, Any] | None = None
         self.session, self.messages, self.inputs = Session(self), Messages(), Inputs()
         session, guarded = self.session, self.messages.guarded
-        self.classes, self.stepper = ClassEditor(session, self.messages), Stepper(self._canvas)
+        self.classes = ClassEditor(session, self.messages)
+        self.stepper = Stepper(self._canvas, self.messages)
         self.toolbox = Toolbox(
             self._canvas, session, self.messages, lambda: self.classes.table.chosen
         )

@@ -97,7 +97,7 @@ class ReferenceSteps:
 
     def _write(self, value: Value) -> None:
         point, name = self.gaps[self.at]
-        if plain_value(self._point()[name]) != value:
+        if self._point().isValid() and plain_value(self._point()[name]) != value:
             require_room(self.points, name, value)
             column = self.points.fields().lookupField(name)
             with self.editor.command(self.points, "Label a reference point"):

@@ -12,6 +12,7 @@ from qgis.PyQt.QtWidgets import QFrame
 
 from ..algorithms.shared.parameter_types import tr
 from .geometry import Crs, reprojected
+from .messages import Messages
 from .widgets import button, column, note, row
 
 # How many of the image's pixels are shown across the canvas's shorter side.
@@ -69,8 +70,9 @@ class Stepper(QFrame):
 
     changed = pyqtSignal()
 
-    def __init__(self, canvas: QgsMapCanvas) -> None:
+    def __init__(self, canvas: QgsMapCanvas, messages: Messages) -> None:
         super().__init__()
+        self.do = messages.guarded(self._do)
         self._canvas, self.marker = canvas, Marker(canvas)
         self.steps: Steps | None = None
         self._before: QgsReferencedRectangle | None = None
@@ -90,7 +92,7 @@ class Stepper(QFrame):
         self.setFrameShape(QFrame.Shape.StyledPanel)
         self.hide()
 
-    def do(self, action: str) -> None:
+    def _do(self, action: str) -> None:
         """Skip, go back or stop, if it is asking."""
         if self.steps:
             getattr(self.steps, action)()

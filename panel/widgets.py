@@ -129,7 +129,9 @@ def button(text: str, tip: str, act: Callable[[], object]) -> QPushButton:
     return _acting(QPushButton(tr(text)), tip, act)
 
 
-def tool_button(text: str, tip: str, act: Callable[[], object], icon: str = "") -> QToolButton:
+def tool_button(
+    text: str, tip: str, act: Callable[[], object] = lambda: None, icon: str = ""
+) -> QToolButton:
     """A small button. With an `icon` from QGIS's theme, it shows that in place of its text."""
     made = QToolButton()
     made.setText(tr(text))

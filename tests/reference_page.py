@@ -46,9 +46,7 @@ def page():
                 "\n".join(["| Id | Label | Default | Meaning |", "|---|---|---|---|", *new, ""])
             )
         if kind.numbers:
-            parts.append(
-                f"Number outputs, from 0 to 1: {', '.join(f'`{n}`' for n in kind.numbers)}.\n"
-            )
+            parts.append(f"Number outputs: {', '.join(f'`{n}`' for n in kind.numbers)}.\n")
         seen.update(new)
     return "\n".join(parts)
 

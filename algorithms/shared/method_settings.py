@@ -43,7 +43,7 @@ SETTINGS = (
     Setting(
         "MLP_HIDDEN_UNITS",
         "MLP: hidden units (0 = automatic)",
-        "Automatic gives 20 to 128, more for more polygons and classes.",
+        "Automatic gives 12 to 128, more for more polygons and classes.",
         (0, 1024),
     ),
     Setting(

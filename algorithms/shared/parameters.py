@@ -125,7 +125,7 @@ def read_priors(run: AlgorithmRun) -> Priors | None:
 
 def smoothing(default: float | None) -> Parameter:
     """The strength of smoothing. With no `default`, that of training applies."""
-    tip = "From 0 (none) to 3. Lower keeps more small features, and higher gives larger patches."
+    tip = "From 0 (least) to 3. Lower keeps more small features, and higher gives larger patches."
     tip += " If it is not set, that of training applies." * (default is None)
     kind = QgsProcessingParameterNumber
     options = {"type": kind.Type.Double, "defaultValue": default, "optional": True}

@@ -16,8 +16,9 @@ ARROW, UNCHANGED = " → ", " (unchanged)"
 OTHER_CHANGE, OTHER_UNCHANGED = "Other change", "Other unchanged land"
 DATE_FIELDS = ("before", "after")
 
-OWN_STRATA = 5
-OWN_STRATUM_SHARE = 0.05
+# How many have a stratum each, and from what share of their kind. A class of unchanged land that
+# shared a few points with others would get a far worse area than its pixel count.
+OWN_CHANGES, OWN_UNCHANGED = (5, 0.05), (12, 0.0)
 
 
 def transition_name(before: str, after: str) -> str:
@@ -60,9 +61,12 @@ class Transitions:
         other changes share one, and so does the rest of the unchanged land.
         """
         heads = np.arange(len(hectares))
-        for kind in (self.is_change, ~self.is_change):
+        for kind, (most, share) in (
+            (self.is_change, OWN_CHANGES),
+            (~self.is_change, OWN_UNCHANGED),
+        ):
             members = np.flatnonzero(kind)[np.argsort(-hectares[kind], kind="stable")]
-            large = hectares[members[:OWN_STRATA]] >= OWN_STRATUM_SHARE * hectares[kind].sum()
+            large = hectares[members[:most]] >= share * hectares[kind].sum()
             rest = members[np.count_nonzero(large) :]
             heads[rest] = rest[:1]
         return heads

@@ -19,7 +19,7 @@ class Cells:
     """The squares of `side` pixels in a window. They are anchored to the scene's first pixel.
 
     `counts` is (rows, cols) of valid pixels, and `features` is (features + 1, rows, cols).
-    `guide` is (components, rows, cols) of the image, scaled so that an edge is a step of about 1.
+    `guide` is (3 or fewer, rows, cols): the image's first components, in which an edge is about 1.
     `salience` is for each pixel: how far it stands out from those around. At 1 that is plain.
     """
 

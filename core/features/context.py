@@ -20,7 +20,7 @@ VARIANCE_FLOOR = 0.01
 # In standard deviations, so that cloud or a stray value does not take a component for itself.
 OUTLIER = 6
 # Times the typical squared difference between neighbouring cells.
-EDGE_CONTRAST = 7.0
+EDGE_CONTRAST = 35.0
 AERIAL_PIXEL_METRES = 1.5
 # The filter reaches 12 pixels, or 52.
 STRIDES, AERIAL_STRIDES = (1, 2), (1, 3, 9)
@@ -50,7 +50,7 @@ class Context:
     guides: int = 4
     side: int = 4
     salient: int = 2
-    unit_salience: float = 0.6
+    unit_salience: float = 0.12
 
     layout: ClassVar[Layout] = {"components": ("components", "spectral"), "floors": ("floors",)}
 
@@ -63,8 +63,9 @@ class Context:
 
     @classmethod
     def fit(cls, pairs: Array, valid: Array, aerial: bool) -> Context:
-        """From the scaled bands of neighbouring cells, (bands, pairs, 2, side, side), which are 0
-        where not `valid`.
+        """The context for a scene, from the scaled bands of pairs of neighbouring cells.
+
+        Those are (bands, pairs, 2, side, side), and 0 where not `valid`.
         """
         pixels = pairs[:, valid].clip(-OUTLIER, OUTLIER).astype(float)
         pixels = pixels if pixels.size else np.zeros((len(pairs), 1))
@@ -134,7 +135,10 @@ class Context:
         return blended
 
     def _salience(self, leading: Array, means: Array, valid: Array) -> Array:
-        """It is high on a line, but not in the mixed pixels of an edge. It spoils `leading`."""
+        """Each pixel's salience: high on a line, but not in the mixed pixels of an edge.
+
+        It overwrites `leading`.
+        """
         gaps = leading[: self.salient].reshape(-1, means.shape[1], self.side, valid.shape[1])
         gaps -= means[: len(gaps), :, None].repeat(self.side, axis=-1)
         total = np.einsum("ijkl,ijkl->jkl", gaps, gaps).reshape(valid.shape)

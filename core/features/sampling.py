@@ -55,7 +55,7 @@ def with_context(
     count = min(CONTEXT_PIXELS, CONTEXT_VALUES // spec.depth) // (2 * side**2)
     tiles = by_cell(labelled[0], labelled[1], TILE_SIDE, TILE_SIDE)
     if len(tiles) > MOST_TILES:  # each costs a reading
-        labelled = labelled[:, np.concatenate(tiles[:: len(tiles) // MOST_TILES | 1])]
+        labelled = labelled[:, np.concatenate(tiles[:: -(-len(tiles) // MOST_TILES) | 1])]
     rows, cols = np.hstack(
         [
             _thinned(each, count)

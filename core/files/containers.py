@@ -65,7 +65,7 @@ def check_stored(file: Path, count: int) -> None:
 
 
 def _open(file: Path, *options: str) -> gdal.Dataset:
-    """None for a file that is empty or damaged, and so has no layer to lose."""
+    """The file's dataset, or None if it is empty or damaged, and so has no layer to lose."""
     flags = gdal.OF_VECTOR | gdal.OF_RASTER
     try:
         with gdal_failures(f"'{file}' is in use.", "Close it in the other program, and run again."):

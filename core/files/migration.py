@@ -28,7 +28,7 @@ def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
     if typed(recipe["context"], bool):
         texture = {"bands": len(gain) - terrain, "components": recipe["components"]}
         stages.append({"kind": "texture", "side": 5, "floor": 0.01, **texture})
-        # It gets its context from the scene that is mapped.
+        # A stand-in, until the scene that is mapped shows which smoothing suits it.
         smoothing = json.loads(json.dumps(Smoothing(), default=to_json))
         calibration["final_sharpness"] = Calibration.usual(smoothed=True).final_sharpness
     scaling = {"centre": recipe["centre"], "gain": gain, "knees": [0] * len(gain)}

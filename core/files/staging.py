@@ -74,7 +74,7 @@ class Staging:
         return self._folders[target] / target.name
 
     def _commit(self) -> None:
-        """If an earlier file is locked, as on Windows, all that were replaced come back."""
+        """Put all files in place. If one is locked, as on Windows, the replaced ones come back."""
         changes: dict[Path, tuple[Path | None, Path]] = {}
         for target, folder in reversed(self._folders.items()):
             for stale in filter(Path.is_file, stale_with(target)):

@@ -38,12 +38,17 @@ class Review:
 
 
 def quick_fit(
-    scene: Scene, labels: Labels, calibration: Calibration | None, threads: int, progress: Progress
+    scene: Scene,
+    labels: Labels,
+    calibration: Calibration | None,
+    threads: int,
+    progress: Progress,
+    seed: int = 0,
 ) -> tuple[Study, Model]:
     """A model with the default settings. It takes an earlier model's `calibration` on trust."""
-    settings = Settings(threads=threads)
-    study = Study.prepare(scene, encode_labels(labels), None, settings, progress)
-    return study, fit_model(study, settings.method, calibration, progress)[0]
+    settings = Settings(seed=seed, threads=threads)
+    study = Study.prepare(scene, encode_labels(labels), None, settings, progress.part(0, 0.4))
+    return study, fit_model(study, settings.method, calibration, progress.part(0.4, 1))[0]
 
 
 def review(study: Study, progress: Progress) -> Iterator[Review]:

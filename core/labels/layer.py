@@ -97,7 +97,7 @@ class Labels:
 
 
 def find_columns(title: str, names: list[str], field: str, name_field: str) -> list[int | None]:
-    """The columns of a Feature's label, name, stratum and weight."""
+    """The columns of a record's label, name, stratum and weight."""
     columns = {name.strip().lower(): column for column, name in enumerate(names)}
     columns.update({name: column for column, name in enumerate(names)})
     found = [columns.get(name, columns.get(name.strip().lower())) for name in (field, name_field)]

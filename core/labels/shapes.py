@@ -208,7 +208,7 @@ def _explode(geometry: ogr.Geometry) -> list[ogr.Geometry]:
 
 
 def _pixel_boxes(envelopes: Array, grid: Grid) -> Array:
-    """From rows of (west, east, south, north). A box that is off the grid comes out empty."""
+    """The boxes of pixels for rows of (west, east, south, north). Off the grid, one is empty."""
     bounded = np.nan_to_num(envelopes, nan=1e30).clip(-1e30, 1e30)
     cols, rows = grid.to_pixels(bounded[:, [0, 1, 0, 1]], bounded[:, [2, 2, 3, 3]])
     # Rounded, so that a point on a pixel's edge stays put when it has been reprojected.

@@ -20,12 +20,12 @@ def losses(total: PixelCounts, scene: Scene) -> list[str]:
     notes, lost = [], iter(total.lost)
     kind = "Gaps" if total.partial else "Nodata on the map"
     for layer in scene.layers:
-        by_cost: dict[int, list[int]] = {}
+        by_cost: dict[int, set[int]] = {}
         for band, pixels in zip(layer.raster.bands, lost):
-            by_cost.setdefault(int(pixels), []).append(band.number)
+            by_cost.setdefault(int(pixels), set()).add(band.number)  # a palette gives it thrice
         notes += [
             f"{kind}: {amount(pixels)} missing in '{layer.raster.title}', "
-            f"band{'s' * (len(numbers) > 1)} {listed(numbers)}."
+            f"band{'s' * (len(numbers) > 1)} {listed(sorted(numbers))}."
             for pixels, numbers in sorted(by_cost.items(), reverse=True)[:MOST_LOSSES_TOLD]
             if pixels
         ]

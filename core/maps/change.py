@@ -99,7 +99,7 @@ def map_change(
     for each, other in zip(maps, titles[::-1]):
         if (lost := each.hectares.sum() - hectares.sum()) > NOTABLE_SHARE * hectares.sum():
             notes.append(
-                f"About {lost:,.2f} ha of '{each.raster.title}' have no class in '{other}', and "
+                f"{lost:,.2f} ha of '{each.raster.title}' have no class in '{other}', and "
                 "are left out."
             )
     codes = np.take(transitions.codes, shown).reshape(count, count)

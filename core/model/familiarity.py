@@ -136,7 +136,7 @@ def _changes_of_unit(
     changes = {f"{each:+,.4g} against": (each, 1) for each in (rounded, offset)}
     factor = np.abs(here).sum() / (np.abs(usual).sum() or 1)
     if factor and not 1 / OTHER_UNITS < factor < OTHER_UNITS:
-        changes[f"{factor:.2g} times"] = (0, factor)
+        changes[f"{float(f'{factor:.2g}'):,g} times"] = (0, factor)
     linear = min(np.count_nonzero(scaling.knees[image] == 0), len(known.projection))
     for comparison, (shift, scale) in changes.items():
         values = survey.bands.copy()

@@ -69,7 +69,7 @@ class Predictor:
     def support(self, patch: Patch, window: Window) -> Array:
         """Each class's support in a window, (classes, rows, cols), of which the highest wins.
 
-        The patch holds just the window's `reach`.
+        Only the ratios within a pixel have a meaning. The patch holds just the window's `reach`.
         """
         shape, place, cells = (-1, *patch.valid.shape), window.slices_in(patch.window), patch.cells
         sharpness, certainty = self.calibration.sharpness, patch.certainty

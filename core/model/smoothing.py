@@ -59,7 +59,7 @@ class Smoothing:
         """
         if not aerial:
             return cls(strength)
-        return cls(strength, 0.7, 0.5, 0.12, (1, 3, 9, 18, 2), Lines(bar=0.7))
+        return cls(strength, 0.7, 0.5, 0.6, (1, 3, 9, 18, 2), Lines(bar=0.7))
 
     @property
     def margin(self) -> int:

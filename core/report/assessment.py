@@ -34,6 +34,10 @@ from .summary import assessment_result, confusions
 MOST_BARS = 20
 LARGEST_PRINTED_MATRIX = 20
 MOST_ZONE_TABLES = 300
+BETTER_MAP = (
+    "For a better map, label more where those classes meet, but not at these points, and classify "
+    "again. The same points can assess the new map."
+)
 SOURCE = (
     "Stratified estimates by Olofsson et al. (2014), which correct the pixel counts for the map's "
     "errors. Their 95% intervals are widened to allow for errors that no point happened to meet."
@@ -54,7 +58,7 @@ def assessment_report(
     )
     scope = "Accuracy of the whole map" if assessment.is_random else "Accuracy on the reference"
     sample = "Reference points" if assessment.estimates else "Reference pixels"
-    total = assessment.mapped_hectares.sum()
+    total, worst = assessment.mapped_hectares.sum(), confusions(counts.legend, confusion)
     content = [
         tag("p", assessment_result(assessment), class_="lead"),
         tag("p", assessment.design),
@@ -64,7 +68,7 @@ def assessment_report(
             (f"{hectares(total)} ha", "Mapped in all"),
             (f"{counts.scored:,}", sample),
         ),
-        next_steps([*confusions(counts.legend, confusion), closing], assessment.notes),
+        next_steps([closing, *worst, *[BETTER_MAP] * bool(worst)], assessment.notes),
         section("The map", map_figure(assessment.picture, assessment.zones)),
         _balance(change, total) if change and change.balance else Markup(),
         _areas(assessment),

@@ -27,7 +27,7 @@ MOST_TRANSITIONS = 20
 LARGEST_MATRIX = 20
 PIXEL_COUNTS = (
     "These are pixel counts, in which both maps' errors add up: a pixel that is wrong in either "
-    "map shows as change. So they are not estimates of the true change, which is usually smaller."
+    "map shows as change. So they are not estimates of the true change."
 )
 ADVICE = (
     "To publish the change, run 'Create reference points' on the change map, give each point its "

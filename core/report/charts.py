@@ -17,7 +17,7 @@ WIDTH, HEIGHT = 720, 300
 LEFT, RIGHT, TOP, BOTTOM = 70, 704, 12, 252
 INK, GRID = "#55616e", "#e1e6ea"
 GOOD, BAD = "0,114,178", "213,94,0"
-ROOMY_CLASSES = 10
+ROOMY_CLASSES, ROOMY_LETTERS = 10, 100
 ROW, LONGEST_NAME = 24, 44
 
 
@@ -61,7 +61,7 @@ def line_chart(
     for curve, colour in zip(curves, colours):
         line = path(x, curve) if len(x) > 1 else path(np.array(x_span), curve.repeat(2))
         # A thin dark edge keeps pale classes visible.
-        parts.append(tag("polyline", points=line, fill="none", stroke="#0003", stroke_width=3))
+        parts.append(tag("polyline", points=line, fill="none", stroke="#0007", stroke_width=3.2))
         parts.append(tag("polyline", points=line, fill="none", stroke=colour, stroke_width=2))
     if mark is not None:
         at = across(mark)
@@ -123,7 +123,8 @@ def heat_map(
     legend: Legend, texts: list[list[str]], good: Array, bad: Array, axes: tuple[str, str]
 ) -> Markup:
     """A class-by-class table. `good` and `bad`, from 0 to 1, shade its cells blue and orange."""
-    dense, each = len(legend) > ROOMY_CLASSES, range(len(legend))
+    each = range(len(legend))
+    dense = len(legend) > ROOMY_CLASSES or sum(map(len, legend.names)) > ROOMY_LETTERS
 
     def cell(row: int, col: int) -> Markup:
         colour, level = (GOOD, good[row, col]) if good[row, col] else (BAD, bad[row, col])

@@ -120,7 +120,7 @@ def map_section(mapped: Mapped, scene_shares: Sequence[float] = ()) -> Markup:
     pictures = tag("div", image, classes, class_="pictures")
     caveat = caption("Mapped area is a pixel count, not an estimate: it includes the map's errors.")
     coverage = (
-        f"{percent(mapped.partial_share)} of the map was made from partial data, and "
+        f"{percent(mapped.partial_share)} of the classified pixels lacked some bands, and "
         f"{percent(mapped.empty_share)} of the area was left empty."
     )
     shown = tag("p", coverage) if mapped.partial_share or mapped.empty_share else ""

@@ -48,6 +48,8 @@ def map_figure(picture: MapPicture, zones: Sequence[ZoneAreas] = ()) -> Markup:
     shown = np.sort(np.argsort(-counts, kind="stable")[:MOST_IN_KEY])
     sides = " × ".join(dict.fromkeys(f"{float(f'{side:.3g}'):,g}" for side in pixel))
     facts = f"{_crs(grid)} Pixels of {sides} m."
+    if (picture.classes == NO_CLASS).any():
+        facts += " White has no class, and is left out of the figures."
     if len(shown) < len(legend):
         facts += f" The key has {len(shown)} of the {len(legend)} classes."
     return join([drawing, charts.key(legend.subset(shown)), caption(facts)])

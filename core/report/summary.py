@@ -20,7 +20,7 @@ def training_result(training: Training) -> str:
         return (
             f"Accuracy is not measurable: no pixel could be held out and scored.{_apart(accuracy)}"
         )
-    return f"{_overall(accuracy)}, {how_measured(training)}.{_apart(accuracy)}"
+    return f"{_overall(accuracy)}, {how_measured(training)}.{_apart(accuracy)}{_split(training)}"
 
 
 def how_measured(training: Training) -> str:
@@ -135,3 +135,15 @@ def _apart(accuracy: Accuracy) -> str:
     kinds = ((accuracy.nodata, "on nodata"), (accuracy.unclassified, "left unclassified"))
     parts = [f"{counted(count, 'reference pixel')} {text}" for count, text in kinds if count]
     return f" Not scored: {' and '.join(parts)}." if parts else ""
+
+
+def _split(training: Training) -> str:
+    """The classes that were scored on the other half of their only polygon."""
+    study = training.study
+    lone = (study.pixels.group_counts(len(study.legend)) == 1) & (
+        np.bincount(study.pixels.classes) > 1
+    )
+    if study.validation or not lone.any():
+        return ""
+    names = quoted(np.array(study.legend.names, object)[lone])
+    return f" It flatters {names}, with only one polygon."

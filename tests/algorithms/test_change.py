@@ -213,3 +213,21 @@ def test_the_example_model_goes_from_two_dates_to_published_change(farm):
 def test_intervals_hold_in_simulation(tmp_path):
     total, worst_class, worst_net = change_coverage(tmp_path, 4, 0.1, 0.1, 0, 15)
     assert min(total, worst_class, worst_net) > 0.85
+
+
+def test_a_small_class_that_is_mapped_right_keeps_its_unchanged_area(farm):
+    truth = np.zeros(BEFORE.shape, int)
+    truth[:2], truth[2:5], truth[5:6] = 1, 2, 3
+    later = np.where(np.indices(truth.shape)[0] > len(truth) - 9, 4, truth)
+    made = changed(farm, *(named_map(farm, each, NAMES) for each in (truth, later)))[0]["OUTPUT"]
+    points = run("reference_points", INPUT=made, OUTPUT=farm.path(".gpkg"))["OUTPUT"]
+    job = {"INPUT": made, "REFERENCE": points, "CLASS_FIELD": "stratum"}
+    results = run("assess", **job, AREAS=farm.path(".gpkg"))
+    for _, row in read_vector(results["AREAS"]):
+        assert row["area_ha"] == pytest.approx(row["mapped_ha"])
+    assert "compared with itself" in results["log"]
+
+
+def test_points_of_one_date_are_refused_on_a_change_map(farm, imperfect):
+    with pytest.raises(QgsProcessingException, match="its class before and after"):
+        run("assess", INPUT=imperfect["OUTPUT"], REFERENCE=farm.labels, CLASS_FIELD="class")

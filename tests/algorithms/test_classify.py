@@ -192,3 +192,13 @@ def test_progress_only_moves_forward_and_in_small_steps(farm):
     feedback.progressChanged.connect(shares.append)
     run("classify", feedback, **farm.job())
     assert shares[-1] == 100 and np.diff(shares).min() >= 0 and np.diff(shares).max() < 15
+
+
+def test_the_log_says_which_class_one_polygon_flatters(farm):
+    assert "It flatters 'water'" in farm.classify(TRAINING=farm.vector(tidy.rows()[:9]))["log"]
+
+
+def test_a_download_given_as_the_image_is_not_called_missing(farm):
+    (download := farm.path(".tar")).write_text("not a raster")
+    with pytest.raises(QgsProcessingException, match="run 'Prepare imagery'"):
+        farm.classify(INPUT=download)

@@ -31,7 +31,9 @@ def test_no_pixel_needs_every_date(farm, method):
     assert outcome.metrics["partial_share"] == 1 and outcome.metrics[
         "empty_share"
     ] == pytest.approx(0.01)
-    assert "100.0% of the map was made from partial data, and 1.0% of the area" in outcome.report
+    assert (
+        "100.0% of the classified pixels lacked some bands, and 1.0% of the area" in outcome.report
+    )
     with pytest.raises(QgsProcessingException, match="usable pixels"):
         farm.classify(INPUT=image, GAPS=1)
 

@@ -160,3 +160,11 @@ def test_a_cancel_at_any_stage_leaves_nothing(farm, share):
     with pytest.raises(QgsProcessingException, match="Cancelled"):
         generalised(farm, source, MIN_AREA=0.02, feedback=feedback)
     assert set(farm.folder.iterdir()) == files
+
+
+def test_a_class_that_the_minimum_area_removes_is_named(farm):
+    classes = np.zeros((60, 90), int)
+    classes[:2, :2] = 1
+    source = named_map(farm, classes, ("forest", "pond"))
+    results = run("generalise", INPUT=source, MIN_AREA=1, OUTPUT=farm.path(".tif"))
+    assert "Class 'pond' is gone" in results["log"]

@@ -17,7 +17,7 @@ from sklearn.metrics import f1_score
 
 from neural_landcover.core.methods import METHODS, TrainingSet
 from neural_landcover.core.scene import Raster
-from tests.benchmarks import gaps, points, whole_maps
+from tests.benchmarks import choices, gaps, points, whole_maps
 from tests.benchmarks.peers import PER_PIXEL, WITH_TEXTURE, peer_map
 from tests.benchmarks.scenes import WORK, burn_field, prepare, print_table, read_image, statlog
 from tests.files import read_raster, read_vector, write_raster, write_vector
@@ -212,6 +212,7 @@ if __name__ == "__main__":
         "points": points.points,
         "gaps": gaps.gaps,
         "labels": wrong_labels,
+        "choices": choices.choices,
     }
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -13,17 +13,19 @@ from tests.files import box, point, read_raster, utm_grid
 
 
 @pytest.mark.parametrize("metres", [1000.0, 0.0], ids=["aerial", "satellite"])
-def test_any_window_holds_what_the_whole_scene_does(farm, monkeypatch, metres):
+@pytest.mark.parametrize("strength", [0, 1, 2.5])
+def test_any_window_holds_what_the_whole_scene_does(farm, monkeypatch, metres, strength):
     monkeypatch.setattr("neural_landcover.core.features.context.AERIAL_PIXEL_METRES", metres)
     values = tidy.values(noise=900).astype(np.float32)
-    values[:, 21:30, 33:50] = np.nan
+    values[:, 21:30, 33:50] = values[1, 50:, 80:] = np.nan
     scene, labels = farm.for_core(farm.raster(values))
-    model, whole = train(scene, labels).model, scene.grid.whole
+    model, whole = train(scene, labels, Settings(smoothing=strength)).model, scene.grid.whole
     expected = model.map_window(SceneReader(scene), whole)
     for window in [*whole.split(23, 37), Window(31, 45, 1, 1)]:
         found, place = model.map_window(SceneReader(scene), window), window.slices_in(whole)
-        wanted = expected.support[(slice(None), *place)]
-        np.testing.assert_allclose(found.support[:, found.valid], wanted[:, found.valid], atol=0.02)
+        pair = (found.support, expected.support[(slice(None), *place)])
+        odds, wanted = (model.predictor.probabilities(each[:, found.valid]) for each in pair)
+        np.testing.assert_allclose(odds, wanted, atol=1e-4)
 
 
 def test_nodata_leaves_the_probabilities_beside_it_as_they_are(farm):

@@ -13,6 +13,7 @@ from osgeo import gdal
 
 from neural_landcover.core import tiling
 from neural_landcover.core.files import raster_writer
+from neural_landcover.core.grid import Window
 from neural_landcover.core.mapping import map_scene
 from neural_landcover.core.progress import Progress
 from neural_landcover.core.scene import Scene
@@ -119,3 +120,11 @@ def test_core_imports_neither_qgis_nor_dask():
     imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "osgeo" in imported
     assert not imported & {"qgis", "PyQt5", "dask", "distributed", "sklearn", "matplotlib"}
+
+
+@given(st.integers(10, 400), st.integers(0, 130))
+def test_a_window_is_mostly_halo_only_for_want_of_memory(depth, halo):
+    plan = tiling.Tiling.plan(Window(0, 0, 9000, 9000), False, 6, depth, 1, Workers(2), halo)
+    side = plan.window[0]
+    twice = (2 * side + 2 * halo) ** 2 * depth * tiling.WORKING_BYTES
+    assert side >= 2 * halo or twice > tiling.MEMORY

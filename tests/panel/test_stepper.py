@@ -134,3 +134,15 @@ def test_the_first_class_can_be_named_in_answer_to_a_question(desktop):
     desktop.name("something")
     desktop.settle()
     assert desktop.counts == {"something": 1} and desktop.page.stepper.steps
+
+
+def test_a_point_that_is_deleted_while_it_is_asked_about_is_passed_over(desktop, blind):
+    points = blind.points.currentLayer()
+    blind.start.click()
+    desktop.settle()
+    first = desktop.in_the_middle()
+    points.startEditing()
+    assert points.deleteFeature(blind.stepper.steps.gaps[0][0])
+    blind.stepper.steps.answer(0)
+    assert desktop.in_the_middle() != first
+    assert not any(each["reference"] for each in points.getFeatures())
