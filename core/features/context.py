@@ -21,13 +21,13 @@ VARIANCE_FLOOR = 0.01
 OUTLIER = 6
 # Times the typical squared difference between neighbouring cells.
 EDGE_CONTRAST = 35.0
-AERIAL_PIXEL_METRES = 1.5
+AERIAL_PIXEL_METRES = 3.0
 # The filter reaches 12 pixels, or 52.
 STRIDES, AERIAL_STRIDES = (1, 2), (1, 3, 9)
 
 
 def is_aerial(scene: Scene) -> bool:
-    """Whether a scene's pixels are so fine that an object spans hundreds of them."""
+    """Whether a scene's pixels are so fine that even a house spans many of them."""
     return bool(scene.grid.crs) and scene.pixel_size.pixel_metres < AERIAL_PIXEL_METRES
 
 

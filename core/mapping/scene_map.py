@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import UserError
-from ..features import is_aerial, survey, with_context
+from ..features import survey, with_context
 from ..files import PathLike, RasterContent, RasterWriter, Staging, confidence_style
 from ..labels import Legend
 from ..model import NOTABLE, Familiarity, Model, Priors, Smoothing
@@ -187,7 +187,7 @@ def _with_smoothing(
     spec, smoothing = model.spec, model.predictor.smoothing
     if smoothing and not spec.context:  # a model of format 1 does not know what an edge is
         spec = with_context(spec, scene, np.empty((2, 0), int), workers, progress)
-        smoothing = Smoothing.usual(is_aerial(scene))
+        smoothing = Smoothing.usual(scene)
     if smoothing and strength is not None:
         smoothing = replace(smoothing, strength=float(strength))
     return replace(model, spec=spec, predictor=replace(model.predictor, smoothing=smoothing))

@@ -9,13 +9,17 @@ import numpy as np
 
 from ..arrays import Array, at_least, normalise
 from ..errors import require
-from ..features import Cells, Context, cell_means, cell_sums, diffuse, halved_cells
+from ..features import Cells, Context, cell_means, cell_sums, diffuse, halved_cells, is_aerial
 from ..grid import Slices
+from ..scene import Scene
 from .lines import Lines
 
 STRONGEST = 3
 # The side of the cells that are averaged. Single pixels cost four times as much, and gain nothing.
 SIDE = Context.side // 2
+# Between these sizes of pixel, objects shrink, and so the smoothing becomes gentler.
+AERIAL_METRES = (0.15, 0.6)
+AERIAL_SHARES, AERIAL_CONTRASTS, AERIAL_BARS = (0.7, 0.55), (0.5, 0.25), (0.7, 0.5)
 
 
 @dataclass(frozen=True)
@@ -51,15 +55,20 @@ class Smoothing:
         require(shares and strides and scales, "its smoothing is out of range")
 
     @classmethod
-    def usual(cls, aerial: bool, strength: float = 1.0) -> Smoothing:
-        """The smoothing for a kind of imagery.
+    def usual(cls, scene: Scene, strength: float = 1.0) -> Smoothing:
+        """The smoothing for a scene's size of pixel.
 
         In an aerial image one pixel says little of its object, and a thin line is a kerb or a twig.
         The filter reaches far there, so the image has to stop it at cars and dykes.
         """
-        if not aerial:
+        if not is_aerial(scene):
             return cls(strength)
-        return cls(strength, 0.7, 0.5, 0.6, (1, 3, 9, 18, 2), Lines(bar=0.7))
+        size = np.log(scene.pixel_size.pixel_metres)
+        share, contrast, bar = (
+            round(float(np.interp(size, np.log(AERIAL_METRES), ends)), 3)
+            for ends in (AERIAL_SHARES, AERIAL_CONTRASTS, AERIAL_BARS)
+        )
+        return cls(strength, share, contrast, 0.6, (1, 3, 9, 18, 2), Lines(bar))
 
     @property
     def margin(self) -> int:

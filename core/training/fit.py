@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array
-from ..features import is_aerial
 from ..methods import History, Method
 from ..model import Calibration, Model, Predictor, Smoothing
 from ..progress import SILENT, Progress
@@ -25,7 +24,7 @@ def fit_predictor(
     if not cells:
         return Predictor(classifier, None, None, shares, shares), history
     for_context, history = method.fit(cells, rng, progress.part(0.5, 1))
-    smoothing = Smoothing.usual(is_aerial(study.scene), float(study.settings.smoothing))
+    smoothing = Smoothing.usual(study.scene, float(study.settings.smoothing))
     return Predictor(classifier, for_context, smoothing, shares, shares), history
 
 
