@@ -103,6 +103,13 @@ def test_a_whole_map_is_within_a_point_of_the_released_one(data, tmp_path, scene
     assert whole_map_scores(partial(network_map, 0, scratch=tmp_path), scene)[0] < released + 1
 
 
+def test_slovenias_road_is_on_the_map(data):
+    folder = data / "slovenia-sentinel2"
+    mapped = read_raster(run("classify", **job(folder, CLASS_FIELD="code"))["OUTPUT"])
+    across_the_scene = (mapped[15:90, 45:66] == 1).sum(axis=1)
+    assert np.mean(across_the_scene > 0) > 0.7 and across_the_scene.max() <= 4
+
+
 def test_lines_through_the_forest_are_kept(data, tmp_path):
     by_default, per_pixel = np.mean(list(lines_kept(0, 0, tmp_path)), axis=0)
     assert by_default >= 0.85 * per_pixel > 50

@@ -50,3 +50,12 @@ def test_one_point_among_large_polygons_mends_a_patch(farm, key):
     labels = labels_of([*rows, (point(grid, 255, 45), 1)])
     map_scene(train(scene, labels, Settings(METHODS[key]())).model, scene, farm.folder / "map.tif")
     assert np.mean(read_raster(farm.folder / "map.tif")[truth == 3] == 1) > 0.8
+
+
+def test_a_sharp_boundary_is_placed_to_the_pixel(farm):
+    rows, cols = np.indices(tidy.TRUTH.shape)
+    truth = np.where(3 * (cols - 45) + (rows - 30) > 0, 2, 0)
+    scene = Scene.open(farm.raster(np.random.default_rng(0).normal(tidy.MEANS.T[:, truth], 120)))
+    squares = [(box(tidy.GRID, row, 5 + 35 * k, 8, 8), k) for k in (0, 2) for row in (5, 25, 45)]
+    map_scene(train(scene, labels_of(squares)).model, scene, farm.folder / "map.tif")
+    assert np.count_nonzero(read_raster(farm.folder / "map.tif") != truth) <= 3
