@@ -41,7 +41,7 @@ class Smoothing:
 
     strength: float = 1.0
     context_share: float = 0.3
-    contrast: float = 0.35
+    contrast: float = 0.25
     image_weight: float = 0.0
     strides: tuple[int, ...] = (1, 3)
     lines: Lines = Lines()
