@@ -6,6 +6,7 @@ python -m tests.benchmarks.speed [mapping] [small] [memory] [shapes] [files] [pa
 import subprocess
 import sys
 import time
+from functools import partial
 
 from osgeo import gdal
 
@@ -28,6 +29,8 @@ REFERENCE_SIZE = (7754, 4591)
 TENFOLD_SIZE = (24520, 14518)
 LABELS = {"TRAINING": GEWATA / "labels.gpkg", "CLASS_FIELD": "name"}
 MAP, MODEL = WORK / "map.tif", WORK / "model.json"
+PLAIN, BASELINE = "Reading and writing alone", "Baseline, mapping"
+WITH_FIT = "Baseline, fit and mapping"
 SMALL_SCENES = ("amazon-landsat5", "amazon-sentinel2", "carolina-landsat7", "slovenia-sentinel2")
 
 
@@ -56,31 +59,34 @@ def mapping():
     values, valid = read_image(GEWATA / "image.tif")
     codes = burn_field(GEWATA, "code")
     labelled = valid & (codes > 0)
-    started = time.perf_counter()
-    pipeline = baseline.fit(values[:, labelled].T, codes[labelled])
-    fit = time.perf_counter() - started
-    peer = seconds(baseline.map_with, pipeline, image, WORK / "peer.tif")
-    plain = seconds(baseline.read_and_write, image, WORK / "plain.tif")
+    table = (values[:, labelled].T, codes[labelled])
+    peer = partial(baseline.map_with, baseline.fit(*table), image, WORK / "peer.tif")
+    jobs = {PLAIN: partial(baseline.read_and_write, image, WORK / "plain.tif"), BASELINE: peer}
+    for context, kind in ((1, "per pixel"), (0, "with context")):
+        for method, name in enumerate(("MLP", "DNN", "MRBF")):
+            model = run("train", INPUT=image, **LABELS, METHOD=method, CONTEXT=context)["MODEL"]
+            job = {"INPUT": image, "MODEL": model, "OUTPUT": MAP}
+            jobs[f"`predict`, {name} {kind}"] = partial(run, "predict", **job)
+    job = {"INPUT": image, **LABELS, "OUTPUT": MAP, "REPORT": WORK / "report.html"}
+    with_fit = {
+        WITH_FIT: lambda: (baseline.fit(*table), peer()),
+        "`classify`, in a running QGIS": partial(run, "classify", **job),
+        "`classify`, through `qgis_process`": partial(run_command, "classify", **job),
+    }
+    # In turns, since a shared machine's speed drifts.
+    rounds = [
+        {TEXTURE_FOREST: forest_seconds(image, values, valid, codes)}
+        | {title: seconds(each, repeats=1) for title, each in (jobs | with_fit).items()}
+        for _ in range(3)
+    ]
+    best = {title: min(each[title] for each in rounds) for title in rounds[0]}
 
-    def row(title, taken, against=peer):
-        return title, f"{taken:.2f}", f"{against / taken:.1f}", f"{taken / plain:.1f}"
+    def row(title, taken):
+        against = best[WITH_FIT if title in with_fit else BASELINE]
+        return title, f"{taken:.2f}", f"{against / taken:.1f}", f"{taken / best[PLAIN]:.1f}"
 
-    def rows():
-        yield row("Reading and writing alone", plain)
-        yield row(TEXTURE_FOREST, forest_seconds(image, values, valid, codes))
-        yield row("Baseline, mapping", peer)
-        for context, kind in ((1, "per pixel"), (0, "with context")):
-            for method, name in enumerate(("MLP", "DNN", "MRBF")):
-                run("train", INPUT=image, **LABELS, METHOD=method, CONTEXT=context, MODEL=MODEL)
-                taken = seconds(run, "predict", INPUT=image, MODEL=MODEL, OUTPUT=MAP)
-                yield row(f"`predict`, {name} {kind}", taken)
-        yield row("Baseline, fit and mapping", fit + peer, fit + peer)
-        job = {"INPUT": image, **LABELS, "OUTPUT": MAP, "REPORT": WORK / "report.html"}
-        yield row("`classify`, in a running QGIS", seconds(run, "classify", **job), fit + peer)
-        whole = seconds(run_command, "classify", **job)
-        yield row("`classify`, through `qgis_process`", whole, fit + peer)
-
-    print_table(("Reference job", "Seconds", "Times as fast as the baseline", "Times I/O"), rows())
+    headings = ("Reference job", "Seconds", "Times as fast as the baseline", "Times I/O")
+    print_table(headings, (row(*each) for each in best.items()))
 
 
 def small():
