@@ -13,7 +13,7 @@ Layout = dict[str, tuple[str, ...]]
 # OpenBLAS starts its own threads above this many multiplications, and they fight the pool's.
 BLAS_THREADING_THRESHOLD = 2**18
 # Smaller chunks fit the cache better, but threads then queue for Python's lock.
-VALUES_IN_CACHE = 2**19
+VALUES_IN_CACHE = 2**18
 WIDEST_SLICE = 2048
 
 
@@ -47,6 +47,12 @@ def chunks(pixels: int, rows: int) -> Iterator[slice]:
     """Runs of pixels short enough that a layer of `rows` nodes stays in the processor's cache."""
     step = 2 ** max(9, (VALUES_IN_CACHE // max(rows, 1)).bit_length() - 1)
     return (slice(start, start + step) for start in range(0, pixels, step))
+
+
+def batches(layers: int, size: int) -> Iterator[slice]:
+    """Runs of layers of `size` values that fill the cache. One small layer is not worth a call."""
+    step = max(round(VALUES_IN_CACHE / max(size, 1)), 1)
+    return (slice(start, start + step) for start in range(0, layers, step))
 
 
 def at_least(values: Array, floor: float) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, at_least
+from ..arrays import Array, at_least, batches
 from ..grid import Slices
 from .squares import box_sum
 
@@ -64,17 +64,18 @@ def cell_means(layers: Array, valid: Array, counts: Array, out: Array) -> None:
     """Fill `out` with the mean of each cell's valid pixels in (layers, rows, cols), or 0."""
     side, whole = len(valid) // len(counts), valid.all()
     weights = np.reciprocal(np.maximum(counts, 1))
-    for layer, means in zip(layers, out):
-        np.multiply(cell_sums(layer if whole else layer * valid, side), weights, out=means)
+    for batch in batches(len(layers), valid.size):
+        sums = cell_sums(layers[batch] if whole else layers[batch] * valid, side)
+        np.multiply(sums, weights, out=out[batch])
 
 
-def cell_sums(layer: Array, side: int) -> Array:
-    """The sum over each cell of (rows, cols). `side` is a power of two."""
-    sums = layer[::side] + layer[1::side]
+def cell_sums(layers: Array, side: int) -> Array:
+    """The sum over each cell of (..., rows, cols). `side` is a power of two."""
+    sums = layers[..., ::side, :] + layers[..., 1::side, :]
     for row in range(2, side):
-        sums += layer[row::side]
+        sums += layers[..., row::side, :]
     for _ in range(side.bit_length() - 1):
-        sums = sums[:, ::2] + sums[:, 1::2]
+        sums = sums[..., ::2] + sums[..., 1::2]
     return sums
 
 
@@ -91,15 +92,15 @@ def halved_cells(layers: Array) -> Array:
     """(layers, rows, cols) interpolated to cells of half the side, without the outermost."""
     count, height, width = layers.shape
     fine = np.empty((count, 2 * height - 2, 2 * width - 2), np.float32)
-    wide = np.empty((height, 2 * width - 2), np.float32)
-    for layer, out in zip(layers, fine):
-        _interpolate(layer.T, wide.T)
-        _interpolate(wide, out)
+    for batch in batches(count, 4 * height * width):
+        wide = np.empty((len(layers[batch]), height, 2 * width - 2), np.float32)
+        _interpolate(layers[batch].swapaxes(1, 2), wide.swapaxes(1, 2))
+        _interpolate(wide, fine[batch])
     return fine
 
 
 def _interpolate(coarse: Array, fine: Array) -> None:
-    step = coarse[1:] - coarse[:-1]
+    step = coarse[:, 1:] - coarse[:, :-1]
     step *= 0.25
-    np.add(coarse[:-1], step, out=fine[::2])
-    np.subtract(coarse[1:], step, out=fine[1::2])
+    np.add(coarse[:, :-1], step, out=fine[:, ::2])
+    np.subtract(coarse[:, 1:], step, out=fine[:, 1::2])

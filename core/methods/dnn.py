@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Union
 
 import numpy as np
 
-from ..arrays import Array, Layout, at_least, chunks, in_fours, principal_axes, product
-from ..errors import require
+from ..arrays import Array, principal_axes
 from ..progress import SILENT, Progress
 from .base import History, TrainingSet, fold_into, standardiser
 from .dnn_cascade import Cascade, assemble, design_cascade
+from .dnn_committee import Committee
 from .dnn_nodes import MOST_NODES, NEVER, Region, design_network, log_votes, remove_unneeded
 from .lda import discriminant_axes, discriminants
 
@@ -19,92 +19,12 @@ SAMPLES = 12000
 MEMBER_SAMPLES = 4000
 DIMENSIONS = 40
 SAMPLES_PER_DIMENSION = 8
-MOST_NETWORKS = 32
 COMMITTEE, CASCADE = 0, 1
 JITTER = 0.05
 SHARE_IN_VIEW = 0.8
 LEAST_USE = 0.015
-VOTE_STEPS = 1024
 VOTE_GAIN = 1.4
 FISHER_GAIN = 0.12
-FISHER_REACH = 2.0
-
-
-@dataclass(frozen=True)
-class Committee:
-    """A committee of fitted trees of nodes, which vote.
-
-    A node has a direction, two thresholds, and one region that it cuts. In each network region 0
-    is the whole space, and its node j cuts a region into 3j + 1, 3j + 2 and 3j + 3. So a network
-    begins at each node that cuts region 0. A pixel gets the votes of the regions that it ends
-    in. Fisher's discriminant, within its reach, settles what they leave open.
-    """
-
-    directions: Array
-    thresholds: Array
-    cuts: Array
-    votes: Array
-    fisher: Array
-
-    key: ClassVar[str] = "committee"
-    layout: ClassVar[Layout] = {
-        "directions": ("nodes", "inputs"),
-        "thresholds": ("nodes", "2"),
-        "cuts": ("nodes",),
-        "votes": ("nodes", "3", "classes"),
-        "fisher": ("classes", "inputs"),
-    }
-
-    def __post_init__(self) -> None:
-        sizes = [len(nodes) for nodes in self._networks()]
-        fits = sum(sizes) == self.nodes and len(sizes) <= MOST_NETWORKS and max(sizes) <= MOST_NODES
-        require(fits, "the committee is too large")
-
-    @property
-    def nodes(self) -> int:
-        return len(self.directions)
-
-    def scores(self, features: Array) -> Array:
-        class_count = len(self.fisher)
-        # Whole numbers of 16 bits are looked up and added fastest. There is no vote of region 0.
-        votes = np.rint(self.votes.reshape(-1, class_count) * VOTE_STEPS).clip(-(2**14), 2**14)
-        votes = np.pad(in_fours(votes.T).T, ((1, 0), (0, 0))).astype(np.int16, order="C")
-        scores = product(self.fisher * VOTE_STEPS, features)
-        scores -= scores.max(axis=0)
-        at_least(scores, -FISHER_REACH * VOTE_STEPS)
-        networks = self._networks()
-        for chunk in chunks(features.shape[1], max(4, self.nodes // 32)):
-            words = self._words(features[:, chunk])
-            tally = np.zeros((words.shape[1], votes.shape[1]), np.int16)
-            for nodes in networks:
-                regions = self._regions(words, nodes)
-                tally += votes[3 * nodes.start :].take(regions, axis=0, mode="wrap")
-            scores[:, chunk] += tally.T[:class_count]
-        scores *= 1 / VOTE_STEPS
-        return scores
-
-    def _networks(self) -> list[range]:
-        starts = np.flatnonzero(self.cuts == 0).tolist()
-        return [range(*ends) for ends in zip(starts, [*starts[1:], self.nodes])]
-
-    def _words(self, features: Array) -> Array:
-        """(nodes, pixels): how many of each node's hard limiters fire (equation 6)."""
-        words = np.empty((self.nodes, features.shape[1]), np.uint8)
-        low, high = self.thresholds.T[..., None]
-        for chunk in chunks(features.shape[1], self.nodes):
-            sums = product(self.directions, features[:, chunk])
-            np.add((sums > low).view(np.uint8), (sums > high).view(np.uint8), out=words[:, chunk])
-        return words
-
-    def _regions(self, words: Array, nodes: range) -> Array:
-        """The output layer's logic: the region of one network that each pixel ends in."""
-        own = words[nodes.start : nodes.stop]
-        own += np.arange(1, 3 * len(own), 3, dtype=np.uint8)[:, None]
-        regions = own[0]
-        for parts, cut in zip(own[1:], self.cuts[nodes[1:]].clip(0, 255).astype(np.uint8)):
-            parts *= (regions == cut).view(np.uint8)
-            np.maximum(regions, parts, out=regions)
-        return regions
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, at_most
+from ..arrays import Array, at_most, batches
 from ..errors import require
 from ..features import run_sums
 from ..grid import Slices
@@ -56,25 +56,30 @@ class Lines:
 
         `own` has the pixels' posteriors. It and `salience` hold at least `reach` around the place.
         """
-        rows, cols = place
-        near, width = slice(rows.start - self.reach, rows.stop + self.reach), salience.shape[1]
-        spotty = (salience[near].ravel() > self.spot_salience) * np.uint8(self.spot_weight)
+        rows, cols = (slice(at.start - self.reach, at.stop + self.reach) for at in place)
+        spotty = (salience[rows, cols] > self.spot_salience) * np.uint8(self.spot_weight)
         top = BYTE // (2 * self.reach + 1)
-        for layer, votes in zip(smoothed, self._votes(own[:, near], salience[near], priors, top)):
-            found, excess = self._excess(votes, spotty, width, top)
-            vote = votes[found + self.reach * (width + 1)] / top
-            row, col = np.divmod(found, width)
-            col += self.reach - cols.start
-            inside = (col >= 0) & (col < layer.shape[1])
-            layer[row[inside], col[inside]] += (self.gain * excess * vote)[inside]
+        votes = self._votes(own[:, rows, cols], salience[rows, cols], priors, top)
+        # A path's mean is no higher than its highest vote.
+        hopeful = np.flatnonzero(votes.max(axis=(1, 2)) > self.bar * top)
+        for batch in batches(len(hopeful), spotty.size):
+            some = votes[hopeful[batch]]
+            found, excess = self._excess(some, spotty, top)
+            vote = some.ravel()[found + self.reach * (some.shape[2] + 1)] / top
+            layer, row, col = np.unravel_index(found, some.shape)
+            inside = (row < smoothed.shape[1]) & (col < smoothed.shape[2])
+            at = hopeful[batch][layer[inside]], row[inside], col[inside]
+            smoothed[at] += (self.gain * excess * vote)[inside]
 
-    def _excess(self, votes: Array, spotty: Array, width: int, top: int) -> tuple[Array, Array]:
-        """The pixels where one class has a line, counted from the first that has room for a path,
-        and how far it is over the bar there.
+    def _excess(self, votes: Array, spotty: Array, top: int) -> tuple[Array, Array]:
+        """Where (classes, rows, cols) of votes have a line, and how far it is over the bar there.
+
+        Pixels are counted from the first that has room for a path. Those at the rims are junk.
         """
+        width, votes, spots = votes.shape[2], votes.ravel(), (votes * spotty).ravel()
         length, rim = 2 * self.reach + 1, (self.reach - 1) * (width + 1)
         best = _best_paths(votes, width, self.reach)
-        np.maximum(best, _best_blocks((votes * spotty)[rim:-rim], width), out=best)
+        np.maximum(best, _best_blocks(spots[rim:-rim], width), out=best)
         # In whole numbers, a path's sum is brought to the scale of the square's.
         scale = round(length / self.clutter)
         paths = np.multiply(best, scale, dtype=np.uint16)
@@ -83,16 +88,16 @@ class Lines:
         found = np.flatnonzero(paths > least)
         return found, (paths[found] - least[found]) / (top * length * scale)
 
-    def _votes(self, own: Array, salience: Array, priors: Array, top: int) -> list[Array]:
-        """Each class's flattened layer of votes, from 0 to `top`."""
+    def _votes(self, own: Array, salience: Array, priors: Array, top: int) -> Array:
+        """The (classes, rows, cols) of votes, from 0 to `top`."""
         weights = ((priors.min() / priors) ** self.evening).astype(np.float32)
         gain = np.einsum("i,ijk->jk", weights * np.float32(self.full_vote / top), own)
         np.divide(at_most(salience.copy(), 1), gain, out=gain)
-        scaled, votes = np.empty_like(gain), []
-        for layer, weight in zip(own, weights):
-            np.multiply(layer, gain, out=scaled)
-            scaled *= weight
-            votes.append(at_most(scaled, top).astype(np.uint8).ravel())
+        votes = np.empty(own.shape, np.uint8)
+        for batch in batches(len(own), gain.size):
+            scaled = own[batch] * gain
+            scaled *= weights[batch, None, None]
+            votes[batch] = at_most(scaled, top)
         return votes
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, at_least, normalise
+from ..arrays import Array, at_least, batches, normalise
 from ..errors import require
 from ..features import Cells, Context, cell_means, cell_sums, diffuse, halved_cells, is_aerial
 from ..grid import Slices
@@ -121,9 +121,11 @@ class Smoothing:
         leads = np.maximum(leads[:, 1:], leads[:, :-1])
         says = np.square(at_least(np.maximum(leads[..., 1:], leads[..., :-1]), 0))
         says *= np.float32(4 * self.edge_say)
-        for say, mine, out in zip(says, own[:, top:, left:], smoothed):
-            pairs = mine[: len(out), : out.shape[1]].reshape(len(say), SIDE, -1)
-            out += (pairs * say.repeat(SIDE, axis=1)[:, None]).reshape(out.shape)
+        _, height, width = smoothed.shape
+        pairs = own[:, top : top + height, left : left + width].reshape(len(own), -1, SIDE, width)
+        for batch in batches(len(own), height * width):
+            said = pairs[batch] * says[batch].repeat(SIDE, axis=2)[:, :, None]
+            smoothed[batch] += said.reshape(-1, height, width)
         rows, cols = (slice(at.start - by, at.stop - by) for at, by in zip(place, (top, left)))
         return smoothed[:, rows, cols]
 
