@@ -51,7 +51,8 @@ class Classify(Algorithm):
             training = train_method(
                 study, study.settings.method, progress.part(0.15 * share, share)
             )
+            model, part = training.model, progress.part(share, 1)
             mapped = map_outputs.write_map(
-                outputs, training.model, scene, area, Unfamiliar.NOT_SOUGHT, progress.part(share, 1)
+                outputs, model, study.opened, area, Unfamiliar.NOT_SOUGHT, part
             )
             return training_results.write_results(outputs, training, mapped)

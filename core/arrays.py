@@ -89,6 +89,11 @@ def winners(scores: Array) -> Array:
     return np.uint8(len(scores)) - is_best.max(axis=0)
 
 
+def values_at(layers: Array, rows: Array, cols: Array) -> Array:
+    """`layers[:, rows, cols]`, but stored layer by layer, as all that follows reads it."""
+    return layers.reshape(len(layers), -1).take(rows * layers.shape[2] + cols, axis=1)
+
+
 def ranks_within(groups: Array, priority: Array) -> Array:
     """Each item's place in its group, from 0, lowest priority first."""
     order = np.lexsort((priority, groups))

@@ -157,7 +157,9 @@ class Tiling:
         ]
         joined = np.hstack(list(self.workers.run(visit_block, blocks, progress)))
         order = np.concatenate([own for windows in blocks for own in windows])
-        return joined.take(order.argsort(), axis=-1)
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        return joined.take(places, axis=-1)
 
 
 def by_cell(rows: Array, cols: Array, height: int, width: int) -> list[Array]:

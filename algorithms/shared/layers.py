@@ -17,14 +17,13 @@ from qgis.core import (
 from ...core.assessment import ClassMap
 from ...core.errors import UserError
 from ...core.grid import describe_extent
-from ...core.labels import LabelRecord, Labels, find_columns
+from ...core.labels import ID_FIELDS, LabelRecord, Labels, find_columns
 from ...core.progress import Progress
 from ...core.scene import RasterSource
 from .layer_legend import plain_value
 from .run import AlgorithmRun
 
 FEATURES_BETWEEN_CHECKS = 2000
-ID_FIELDS = ("fid", "id", "objectid", "gid")
 
 
 def raster_sources(run: AlgorithmRun, name: str) -> list[RasterSource]:
@@ -100,7 +99,8 @@ def labels(run: AlgorithmRun, name: str, field: str = "", name_field: str = "") 
     """A vector parameter, in the CRS of INPUT."""
     source = feature_source(run, name)
     crs, title = source.sourceCrs(), run.layers[name][0].name
-    columns = find_columns(title, source.fields().names(), field, name_field)
+    fields = source.fields().names()
+    columns = find_columns(title, fields, field, name_field)
     target = image_crs(run)
     transform = QgsCoordinateTransform(crs, target, run.context.transformContext())
     moves = transform.isValid() and not transform.isShortCircuited()
@@ -123,7 +123,7 @@ def labels(run: AlgorithmRun, name: str, field: str = "", name_field: str = "") 
     legends = [layer.legend for layer in run.layers[name]]
     colours = tuple(pair for legend in legends for pair in legend.colours(field))
     names = tuple(pair for legend in legends for pair in legend.names(field))
-    return Labels(title, field, features, extent, crs.isValid(), colours, names)
+    return Labels(title, field, features, extent, crs.isValid(), colours, names, tuple(fields))
 
 
 def _wkb(geometry: QgsGeometry, transform: QgsCoordinateTransform | None) -> bytes | None:

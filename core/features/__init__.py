@@ -1,7 +1,7 @@
 """From a window of a scene to the inputs of a network, in stages."""
 
 from .categories import Categories
-from .cells import Cells, cell_means, cell_sums, diffuse, halved_cells
+from .cells import Cells, are_strides, cell_means, cell_sums, diffuse, halved_cells
 from .context import Context, is_aerial
 from .gaps import Gaps
 from .patch import Patch

@@ -60,6 +60,11 @@ def diffuse(
         flat[:, shift:] -= flow
 
 
+def are_strides(strides: tuple[int, ...]) -> bool:
+    """Whether `diffuse` can take these in turn, within a halo of bearable width."""
+    return 0 < len(strides) <= 6 and min(strides) > 0 and sum(strides) <= 40
+
+
 def cell_means(layers: Array, valid: Array, counts: Array, out: Array) -> None:
     """Fill `out` with the mean of each cell's valid pixels in (layers, rows, cols), or 0."""
     side, whole = len(valid) // len(counts), valid.all()

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array, Layout, principal_axes, product
 from ..errors import require
 from ..scene import Scene
-from .cells import Cells, cell_means, cell_sums, diffuse, square_means
+from .cells import Cells, are_strides, cell_means, cell_sums, diffuse, square_means
 from .patch import Patch
 
 MOST_COMPONENTS = 16
@@ -56,10 +56,10 @@ class Context:
 
     def __post_init__(self) -> None:
         sizes = self.side == Context.side and 0 < len(self.floors) <= len(self.components) <= 64
-        strides = min(self.strides) > 0 and len(self.strides) <= 6 and sum(self.strides) <= 40
         scales = self.guides > 0 and min(self.contrast, self.floors.min()) > 1e-12
         salience = self.salient > 0 and 1e-3 < self.unit_salience < 1e3
-        require(sizes and strides and scales and salience, "its context is out of range")
+        sound = sizes and scales and salience and are_strides(self.strides)
+        require(sound, "its context is out of range")
 
     @classmethod
     def fit(cls, pairs: Array, valid: Array, aerial: bool) -> Context:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, values_at
 from ..progress import Progress
 from ..scene import Scene, SceneReader, survey_places
 from ..tiling import Visit, Workers, by_cell
@@ -28,9 +28,9 @@ def features_at(
         patch = spec.compute(reader, at.window)
         top, left = (each.start for each in at.window.slices_in(patch.window))
         rows, cols = at.rows + top, at.cols + left
-        found = [patch.layers[:, rows, cols]]
+        found = [values_at(patch.layers, rows, cols)]
         if cells := patch.cells:
-            found.append(cells.features[:, rows // cells.side, cols // cells.side])
+            found.append(values_at(cells.features, rows // cells.side, cols // cells.side))
         return np.vstack(found) * patch.valid[rows, cols]
 
     tiling = scene.tiling(spec.load, workers, halo=spec.margin)

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import UserError
 from ..wording import quoted, skipped
-from .layer import Labels
+from .layer import ID_FIELDS, Labels
 from .legend import (
     LARGEST_CODE,
     MOST_CLASSES,
@@ -145,7 +145,7 @@ def check_limit(labels: Labels, classes: int) -> None:
     if classes > MOST_CLASSES:
         raise UserError(
             f"Field '{labels.field}' of '{labels.title}' has {classes:,} different values, and "
-            f"the limit is {MOST_CLASSES} classes. Choose the field that holds the classes."
+            f"the limit is {MOST_CLASSES} classes. {labels.choose_another_field()}"
         )
 
 
@@ -159,9 +159,9 @@ def _check_class_count(labels: Labels, keys: list[Key | None], spellings: Spelli
             "layer's selection and filter."
         )
     # A layer dissolved by class also has one feature for each, but those have many parts.
-    many = 10 if labels.field.lower() in ("fid", "id", "objectid", "gid") else MANY_FEATURES
+    many = 10 if labels.field.lower() in ID_FIELDS else MANY_FEATURES
     if many < len(spellings) == len(keys) - keys.count(None) and not labels.has_many_parts():
         raise UserError(
             f"{where} has a different value on each of its {len(spellings)} features, so it looks "
-            "like an identifier. Choose the field that holds the classes."
+            f"like an identifier. {labels.choose_another_field()}"
         )

@@ -13,6 +13,7 @@ from ..grid import Grid, describe_extent
 from ..wording import quoted, title_of
 
 Value = Union[str, int, float, None]
+ID_FIELDS = ("fid", "id", "objectid", "gid")
 
 
 class LabelRecord(NamedTuple):
@@ -34,7 +35,7 @@ class Labels:
     """A vector layer's features, with the class of each in `field`.
 
     `extent` describes the layer in its own CRS. `colours` pairs labels with "#rrggbb", and
-    `names` pairs them with what the layer shows in their place.
+    `names` pairs them with what the layer shows in their place. `fields` are all that it has.
     """
 
     title: str
@@ -44,6 +45,7 @@ class Labels:
     has_crs: bool = True
     colours: tuple[tuple[Value, str], ...] = ()
     names: tuple[tuple[Value, str], ...] = ()
+    fields: tuple[str, ...] = ()
 
     @classmethod
     def read(
@@ -87,7 +89,12 @@ class Labels:
             bounds = source.GetExtent(can_return_null=True) or (0, 0, 0, 0)
         west, east, south, north = bounds
         extent = describe_extent(west, east, south, north, crs.GetName() if crs else "")
-        return cls(title, field, records, extent, crs is not None)
+        return cls(title, field, records, extent, crs is not None, fields=tuple(names))
+
+    def choose_another_field(self) -> str:
+        """The advice for a `field` that cannot be the classes."""
+        others = quoted(n for n in self.fields if n.lower() not in (*ID_FIELDS, self.field.lower()))
+        return f"Choose the field that holds the classes{f' from {others}' * bool(others)}."
 
     def has_many_parts(self) -> bool:
         """Whether most features are multipart, with more parts than one."""

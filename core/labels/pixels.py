@@ -95,7 +95,7 @@ def _labelled(
     cells = shapes.by_cell(CELL_SIDE, CELL_SIDE)
     sample, seen = _sample_polygons(shapes, cells, rates, most_cells, progress)
     found, unseen = [sample], np.flatnonzero(~seen)
-    spots = np.array(list(map(shapes.pixel_under, unseen.tolist())), np.int64).reshape(-1, 2)
+    spots = shapes.pixels_under(unseen)
     on_grid = ((spots >= 0) & (spots < shapes.grid.whole.shape)).all(axis=1)
     (rows, cols), small = spots[on_grid].T, unseen[on_grid]
     found.append(np.array([position_keys(rows, cols), small, small]))
@@ -114,14 +114,14 @@ def _labelled(
     groups = _groups(np.hstack(links), len(shapes.classes), last[agreed])
 
     title = shapes.labels.title
-    notes = skipped(title, shapes.ids(unseen[~on_grid]) - shapes.ids(last), "off the raster")
+    notes = skipped(title, shapes.ids(unseen[~on_grid], apart_from=last), "off the raster")
+    contested = np.array([first[~agreed], last[~agreed]])
     if not agreed.all():
-        rivals = shapes.ids(np.unique([first[~agreed], last[~agreed]]))
+        rivals = shapes.ids(contested)
         notes.append(
             f"Left out {counted(np.count_nonzero(~agreed), 'pixel')} where different classes "
             f"overlap, in {feature_ids(rivals)} of '{title}'."
         )
-    contested = np.array([first[~agreed], last[~agreed]])
     keys, last = keys[agreed], last[agreed]
     pixels = LabelledPixels(keys >> 32, keys & 0xFFFFFFFF, last, shapes.classes[last], groups)
     return BurntLabels(pixels, contested, notes)

@@ -12,7 +12,7 @@ from ..arrays import Array
 from ..errors import UserError
 from ..grid import Grid, Window
 from ..progress import Progress
-from ..scene import Scene, SceneReader, read_bands, read_survey, survey_places
+from ..scene import Scene, SceneReader, read_survey, survey_places
 from ..tiling import Workers
 
 # In pixels.
@@ -81,7 +81,8 @@ class RegionGrower:
     ) -> Region:
         """The pixels within a radius of one that are like it."""
         window = Window(row, col, 1, 1).grown(int(radius)).overlap(self.scene.grid.whole)
-        bands, valid = read_bands(reader, window)
+        bands = reader.bands(window)
+        valid = reader.valid(window, bands)
         seed = (row - window.row, col - window.col)
         if not valid[seed]:
             raise UserError("That place is nodata, or under the cloud mask. Click on clear ground.")

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+import struct
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from osgeo import gdal, gdal_array, ogr, osr
@@ -18,6 +21,10 @@ from .trimming import trimmed
 
 NOTHING = -1
 WIDEST_ACROSS_180 = 10
+# A point's WKB, and how it begins, with and without Z and M.
+POINT, POINTS = struct.Struct("<5xdd"), {struct.pack("<BI", 1, n) for n in (1, 1001, 2001, 3001)}
+# WKB, area, west, east, south and north.
+MeasuredPart = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -49,15 +56,12 @@ class Shapes:
         with gdal_failures(f"A geometry of '{labels.title}' is damaged.", "Run 'Fix geometries'."):
             for index in labelled:
                 record = labels.records[index]
-                parts = _single_parts(record.wkb, wrap) if record.wkb else []
+                parts = _measured_parts(record.wkb, wrap) if record.wkb else []
                 if not parts and record.wkb is not None:
                     empty.append(record.id)
-                for part in parts:
-                    dimension = part.GetDimension()
-                    rows.append(
-                        (index, part.GetArea() if dimension == 2 else 0, *part.GetEnvelope())
-                    )
-                    wkbs.append(bytes(part.ExportToWkb(ogr.wkbNDR)) if dimension else b"")
+                for wkb, *measures in parts:
+                    rows.append((index, *measures))
+                    wkbs.append(wkb)
         if len(empty) == len(labelled):
             raise UserError(
                 f"Layer '{labels.title}' has no geometries. Draw some, or check its selection and "
@@ -82,7 +86,7 @@ class Shapes:
         notes += skipped(labels.title, off - set(empty), "off the raster")
         if not labels.has_crs:
             notes.append(f"'{labels.title}' has no CRS: coordinates are taken as they are.")
-        owners, kept = owners[order], [wkbs[index] for index in order]
+        owners, kept = owners[order], [wkbs[index] for index in order.tolist()]
         return cls(grid, labels, owners, classes[owners], boxes[order], areas[order], kept, notes)
 
     @property
@@ -90,9 +94,12 @@ class Shapes:
         """Which shapes are points."""
         return np.array([not wkb for wkb in self.wkbs])
 
-    def ids(self, shapes: Iterable[int]) -> set[int]:
-        """The ids of the features that some shapes belong to."""
-        return {self.labels.records[self.records[shape]].id for shape in shapes}
+    def ids(self, shapes: Array, apart_from: Array | None = None) -> set[int]:
+        """The ids of the features that have any of the `shapes`, and none `apart_from`."""
+        records = np.unique(self.records[shapes])
+        if apart_from is not None and len(records):
+            records = np.setdiff1d(records, self.records[apart_from])
+        return {self.labels.records[record].id for record in records.tolist()}
 
     def box(self, shapes: Sequence[int] | Array) -> Window:
         """The window around some shapes."""
@@ -114,13 +121,13 @@ class Shapes:
         """The last of the shapes that covers each pixel's centre, or NOTHING."""
         return burn([self.wkbs[shape] for shape in shapes], shapes, self.grid.part(window))
 
-    def pixel_under(self, shape: int) -> tuple[int, int]:
-        """The row and column of a point, or of a spot in a polygon, which may be off the grid."""
-        if not self.wkbs[shape]:
-            return self.boxes[shape, 0], self.boxes[shape, 1]
-        spot = ogr.CreateGeometryFromWkb(self.wkbs[shape]).PointOnSurface()
-        col, row = np.floor(self.grid.to_pixels(spot.GetX(), spot.GetY()))
-        return int(row), int(col)
+    def pixels_under(self, shapes: Array) -> Array:
+        """Each point's row and column, or those of a spot in a polygon, maybe off the grid."""
+        places = self.boxes[shapes, :2]
+        for at in np.flatnonzero(~self.is_point[shapes]):
+            spot = ogr.CreateGeometryFromWkb(self.wkbs[shapes[at]]).PointOnSurface()
+            places[at, ::-1] = np.floor(self.grid.to_pixels(spot.GetX(), spot.GetY()))
+        return places
 
     def _cells(self, shape: int, height: int, width: int) -> Iterator[tuple[int, int]]:
         top, left, bottom, right = self.boxes[shape].tolist()
@@ -180,13 +187,26 @@ def _wrapped(part: ogr.Geometry, wrap: osr.CoordinateTransformation) -> ogr.Geom
     return moved if width < WIDEST_ACROSS_180 or np.isclose(width, east - west) else part
 
 
+def _measured_parts(wkb: bytes, wrap: osr.CoordinateTransformation | None) -> list[MeasuredPart]:
+    """A geometry's single parts. A point skips OGR, which would take several times as long."""
+    if not wrap and wkb[:5] in POINTS and len(wkb) >= POINT.size:
+        x, y = POINT.unpack_from(wkb)
+        return [] if math.isnan(x) or math.isnan(y) else [(b"", 0, x, x, y, y)]
+    return [
+        (
+            bytes(part.ExportToWkb(ogr.wkbNDR)) if part.GetDimension() else b"",
+            part.GetArea() if part.GetDimension() == 2 else 0,
+            *part.GetEnvelope(),
+        )
+        for part in _single_parts(wkb, wrap)
+    ]
+
+
 def _single_parts(wkb: bytes, wrap: osr.CoordinateTransformation | None) -> list[ogr.Geometry]:
     """A geometry's valid polygons, or else its lines, or else its points."""
     geometry = ogr.CreateGeometryFromWkb(wkb)
     if geometry is None or geometry.IsEmpty():
         return []
-    if geometry.GetGeometryName() == "POINT":
-        return [_wrapped(geometry, wrap) if wrap else geometry]
     geometry.FlattenTo2D()
     parts = []
     for part in _explode(geometry.GetLinearGeometry()):

@@ -56,7 +56,8 @@ class TrainingSet:
 
     def subset(self, chosen: Array) -> TrainingSet:
         """The chosen samples."""
-        return TrainingSet(*(values[..., chosen] for values in vars(self).values()))
+        places = np.arange(len(self.classes))[chosen]
+        return TrainingSet(*(values.take(places, axis=-1) for values in vars(self).values()))
 
     def shares(self, flattened: bool) -> Array:
         """Each class's share of the weight, as it is or as `draw` gives it."""

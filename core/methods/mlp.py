@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -21,19 +22,21 @@ STEPS_BETWEEN_CHECKS = 50
 SAMPLES_CHECKED = 2000
 WHITENING_RIDGE, WHITENED = 2.0, 20_000
 DRAW_SLOTS = 8
+# Below this many values, a layer is quicker to work on whole than row by row.
+SMALL_LAYER = 2**15
 
 
-def _limits(length: int) -> Array:
-    return np.array([[-1], [1]], np.float32).repeat(length, axis=1)
+@lru_cache(16)
+def _limits(shape: tuple[int, ...], dtype: np.dtype) -> tuple[Array, Array]:
+    """Arrays of -1 and of 1. numpy before 2.0 has no quick `clip`, nor maximum with a number."""
+    return np.full(shape, -1, dtype), np.full(shape, 1, dtype)
 
 
-def _squash(sums: Array, limits: Array, out: Array | None = None) -> Array:
-    """A piecewise-linear sigmoid: as accurate as tanh, and far cheaper without AVX-512.
-
-    `limits` is a row of -1 and a row of 1, since numpy before 2.0 has no quick `clip`.
-    """
-    out = np.maximum(sums, limits[0], out=out)
-    return np.minimum(out, limits[1], out=out)
+def _squash(sums: Array, out: Array | None = None) -> Array:
+    """A piecewise-linear sigmoid: as accurate as tanh, and far cheaper without AVX-512."""
+    low, high = _limits(sums.shape if sums.size < SMALL_LAYER else sums.shape[1:], sums.dtype)
+    out = np.maximum(sums, low, out=out)
+    return np.minimum(out, high, out=out)
 
 
 @dataclass(frozen=True)
@@ -57,12 +60,9 @@ class Perceptron:
     def scores(self, features: Array) -> Array:
         output = in_fours(self.output)
         sums = np.empty((len(output), features.shape[1]), np.float32)
-        limits = np.empty((2, 0), np.float32)
         for chunk in chunks(features.shape[1], self.nodes):
             units = product(self.hidden, features[:, chunk])
-            if limits.shape[1] != units.shape[1]:
-                limits = _limits(units.shape[1])
-            product(output, _squash(units, limits, units), sums[:, chunk])
+            product(output, _squash(units, units), sums[:, chunk])
         # The log of the sigmoid, so that a softmax gives the outputs normalised to sum to 1.
         sums = sums[: len(self.bias)]
         sums += self.bias[:, None]
@@ -85,7 +85,6 @@ class Network:
             return hidden.reshape(units, inputs), output.reshape(classes, units), bias
 
         self.hidden, self.output, self.bias = layers(self.weights)
-        self._limits: Array = np.array([-1, 1], dtype)
         self._slopes = layers(self._gradient)
         self.hidden[:] = rng.normal(0, 0.5 / np.sqrt(inputs), self.hidden.shape)
         self.hidden[:, -1] = rng.uniform(-2, 2, units)
@@ -93,9 +92,9 @@ class Network:
 
     def forward(self, samples: Array) -> tuple[Array, Array, Array]:
         """The hidden sums, hidden units and outputs of (samples, inputs), one sample a row."""
-        sums = samples @ self.hidden.T
-        units = _squash(sums, self._limits)
-        return sums, units, 0.5 + 0.5 * np.tanh(0.5 * (units @ self.output.T + self.bias))
+        sums = samples.dot(self.hidden.T)
+        units = _squash(sums)
+        return sums, units, 0.5 + 0.5 * np.tanh(0.5 * (units.dot(self.output.T) + self.bias))
 
     def class_errors(self, samples: Array, targets: Array) -> Array:
         """Each class's error by equation 4, summed over the outputs. Averaged, an untrained net
@@ -113,7 +112,7 @@ class Network:
         hidden, output, bias = self._slopes
         np.matmul(deltas.T, units, out=output)
         deltas.sum(axis=0, out=bias)
-        np.matmul(((deltas @ self.output) * (sums == units)).T, samples, out=hidden)
+        np.matmul((deltas.dot(self.output) * (sums == units)).T, samples, out=hidden)
         return self._gradient
 
 

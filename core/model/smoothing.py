@@ -9,7 +9,16 @@ import numpy as np
 
 from ..arrays import Array, at_least, batches, normalise
 from ..errors import require
-from ..features import Cells, Context, cell_means, cell_sums, diffuse, halved_cells, is_aerial
+from ..features import (
+    Cells,
+    Context,
+    are_strides,
+    cell_means,
+    cell_sums,
+    diffuse,
+    halved_cells,
+    is_aerial,
+)
 from ..grid import Slices
 from ..scene import Scene
 from .lines import Lines
@@ -50,9 +59,8 @@ class Smoothing:
     def __post_init__(self) -> None:
         parts = (self.strength / STRONGEST, self.context_share, self.image_weight)
         shares = all(0 <= each <= 1 for each in parts)
-        strides = 0 < len(self.strides) <= 6 and min(self.strides) > 0 and sum(self.strides) <= 40
         scales = 1e-3 < self.contrast < 1e3 and 0 <= self.edge_say < 1e3
-        require(shares and strides and scales, "its smoothing is out of range")
+        require(shares and scales and are_strides(self.strides), "its smoothing is out of range")
 
     @classmethod
     def usual(cls, scene: Scene, strength: float = 1.0) -> Smoothing:

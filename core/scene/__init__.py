@@ -8,4 +8,3 @@ from .raster import MOST_BANDS, PLAIN_PICTURE, TRUE_COLOUR, Band, Raster, Raster
 from .reader import Readings, SceneReader, read_at
 from .scene import Scene
 from .survey import read_survey, survey_places
-from .window_bands import read_bands

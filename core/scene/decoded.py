@@ -1,7 +1,8 @@
 """A temporary plain copy of a raster that is slow to read in pieces, so that it is decoded once.
 
 Training, the survey and every window's halo would each decode the same tile of JPEG 2000 again, and
-a compressed stream from its start.
+a compressed stream from its start. Other compression is worth a copy only when it is read again and
+again.
 """
 
 from __future__ import annotations
@@ -29,6 +30,7 @@ ARCHIVES = ("/vsizip/", "/vsigzip/", "/vsi7z/", "/vsirar/")
 JPEG_2000 = (".jp2", ".j2k")
 LEAST_ROWS, TALL_BLOCK, TILE_SIDE = 256, 2048, 1024
 VALUES_AT_ONCE = 2**22
+REREAD_SIDE, LEAST_REREAD_BYTES, MOST_REREAD_BYTES = 512, 16 * 2**20, 512 * 2**20
 
 
 class DecodedCopy:
@@ -80,6 +82,17 @@ class DecodedCopy:
         ):
             return cls(source, whole, (-(-LEAST_ROWS // height) * height, whole.width), True)
         return None
+
+    @classmethod
+    def if_compressed(cls, source: RasterSource) -> DecodedCopy | None:
+        """An empty copy of a compressed raster, in small parts that are whole blocks."""
+        dataset = source.open()
+        if not dataset.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE"):
+            return None
+        block = dataset.GetRasterBand(1).GetBlockSize()
+        width, height = (-(-REREAD_SIDE // side) * side for side in block)
+        whole = Window(0, 0, dataset.RasterYSize, dataset.RasterXSize)
+        return cls(source, whole, (height, width), False)
 
     def read(self, window: Window, numbers: list[int], data_type: int) -> Array:
         """Some bands' (bands, rows, cols) in a window. `data_type` is the same in every call."""
@@ -134,3 +147,9 @@ class DecodedCopy:
             ) from None
         dataset.FlushCache()
         self._done[part] = path, dataset.RasterCount
+
+
+def is_worth_rereading(size: int) -> bool:
+    """Whether copies of so many bytes in all repay their writing, and leave the disk ample room."""
+    room = shutil.disk_usage(tempfile.gettempdir()).free
+    return LEAST_REREAD_BYTES <= size <= min(MOST_REREAD_BYTES, room / 4)

@@ -53,6 +53,12 @@ class PixelSize:
         """The side of a square as large as a typical pixel."""
         return float(np.sqrt(np.median(_hectares(self.lattice)) * SQUARE_METRES_PER_HECTARE))
 
+    @property
+    def sides(self) -> Array:
+        """The width and height in metres of the pixel at the grid's centre."""
+        rows, cols = self.lattice.shape[2:]
+        return np.hypot(*self.lattice[:, :, rows // 2, cols // 2])
+
     def steps(self, window: Window) -> Array:
         """The lattice's steps at each pixel of a window, in an array that broadcasts over it."""
         rows, cols = np.arange(window.row, window.bottom), np.arange(window.col, window.right)

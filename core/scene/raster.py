@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from osgeo import gdal, gdal_array, osr
@@ -56,7 +56,7 @@ class Raster:
     files: tuple[str, ...]
     alpha_bands: tuple[int, ...]
     notes: tuple[str, ...]
-    decoded: DecodedCopy | None
+    decoded: DecodedCopy | None = field(compare=False)
 
     @classmethod
     def describe(cls, source: RasterLike) -> Raster:
@@ -116,6 +116,11 @@ class Raster:
     def with_bands(self, places: Sequence[int]) -> Raster:
         """The raster with only the bands at these places, in this order."""
         return replace(self, bands=tuple(self.bands[place] for place in places))
+
+    def decoded_once(self) -> Raster:
+        """The raster, read through a temporary copy if it is compressed."""
+        decoded = self.decoded or DecodedCopy.if_compressed(self.source)
+        return replace(self, decoded=decoded, striped=self.striped and not decoded)
 
     def in_colour(self) -> Raster:
         """The raster as its red, green and blue, if its one band is indices into a colour table."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from osgeo import gdal
 
-from ..arrays import Array
+from ..arrays import Array, values_at
 from ..grid import Window
 from ..progress import Progress
 from ..tiling import Visit, Workers
@@ -45,6 +45,19 @@ class SceneReader:
                 missing[bands, rows, cols] = absent
             first = bands.stop
         return missing
+
+    def bands(self, window: Window) -> Array:
+        """The (bands, rows, cols) of a window within the grid, as they are, and NaN if missing."""
+        count = len(self.scene.band_titles)
+        bands = np.empty((count, *window.shape))
+        missing = self.measurements(window, np.zeros(count), np.ones(count), bands)
+        if missing is not None:
+            np.copyto(bands, np.nan, where=missing)
+        return bands
+
+    def valid(self, window: Window, bands: Array) -> Array:
+        """Which pixels of a window with these `bands` can be classified."""
+        return self.scene.has_data(np.isnan(bands)) & ~self.excluded(window)
 
     def categories(self, window: Window, layer: int) -> Array:
         """The codes of one categorical raster, NaN where it has none."""
@@ -89,11 +102,7 @@ def read_at(
     bands = len(scene.band_titles)
 
     def read(reader: SceneReader, at: Visit) -> Array:
-        values = np.empty((bands, *at.window.shape))
-        missing = reader.measurements(at.window, np.zeros(bands), np.ones(bands), values)
-        found = values[:, at.rows, at.cols]
-        if missing is not None:
-            found[missing[:, at.rows, at.cols]] = np.nan
+        found = values_at(reader.bands(at.window), at.rows, at.cols)
         others = [reader.categories(at.window, layer) for layer in range(len(scene.categorical))]
         others.append(reader.excluded(at.window))
         return np.vstack([found, *(layer[at.rows, at.cols] for layer in others)])

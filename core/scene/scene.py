@@ -11,8 +11,9 @@ import numpy as np
 from ..arrays import Array
 from ..errors import UserError
 from ..grid import Grid
-from ..tiling import Tiling, Workers
+from ..tiling import Tiling, Workers, by_cell
 from .alignment import AlignedRaster, AlignedReader
+from .decoded import REREAD_SIDE, is_worth_rereading
 from .fill import find_fills
 from .pixel_size import PixelSize
 from .quality import is_excluded, read_as_mask
@@ -152,6 +153,19 @@ class Scene:
         layers = (
             replace(a, fill=None) if is_data else a for a, is_data in zip(self.layers, chosen)
         )
+        return replace(self, layers=tuple(layers))
+
+    def for_training_at(self, rows: Array, cols: Array) -> Scene:
+        """The scene, with its compressed layers decoded once if labelled pixels lie all over it.
+
+        Training reads around them three times, and then the map reads everything.
+        """
+        size = sum(a.raster.grid.whole.size * a.raster.bytes_per_pixel for a in self.layers)
+        parts = len(self.grid.whole.split(REREAD_SIDE, REREAD_SIDE))
+        labelled = len(by_cell(rows, cols, REREAD_SIDE, REREAD_SIDE))
+        if not is_worth_rereading(size) or 2 * labelled <= parts:
+            return self
+        layers = (replace(a, raster=a.raster.decoded_once()) for a in self.layers)
         return replace(self, layers=tuple(layers))
 
     def by_layer(self, values: Array) -> list[Array]:

@@ -59,15 +59,14 @@ class SampleTable:
         polygon shows that its class comes in patches.
         """
         data = self._weighted(self.features, chosen)
-        centres = data.features
-        if self.spec.context:
+        centres, sizes = data.features, np.bincount(data.groups)[data.groups]
+        in_patches = (sizes == 1) & np.isin(data.classes, data.classes[sizes >= SMALLEST_PATCH])
+        if self.spec.context and in_patches.any():
             gaps = self.cell_features[: len(centres), chosen & self.trainable] - centres
             gaps[-1] = 0
             squares = np.einsum("ij,ij->j", gaps, gaps)
             alike = np.exp(-squares / (UNLIKE_ITS_CELL * np.median(squares) + np.float32(1e-9)))
-            sizes = np.bincount(data.groups)[data.groups]
-            in_patches = np.isin(data.classes, data.classes[sizes >= SMALLEST_PATCH])
-            centres = centres + gaps * (alike * (sizes == 1) * in_patches)
+            centres = centres + gaps * (alike * in_patches)
         return _spread(data, centres, rng)
 
     def context_set(self, chosen: Array, rng: np.random.Generator) -> TrainingSet | None:
@@ -105,7 +104,7 @@ class SampleTable:
         even = weights / np.bincount(groups)[groups]
         shares = [each / np.bincount(classes, each)[classes] for each in (weights, even)]
         weights = totals[classes] * ((1 - EVEN_SHARE) * shares[0] + EVEN_SHARE * shares[1])
-        return TrainingSet(features[:, chosen], classes, groups, weights)
+        return TrainingSet(features.compress(chosen, axis=1), classes, groups, weights)
 
 
 def _spread(data: TrainingSet, centres: Array, rng: np.random.Generator) -> TrainingSet:
@@ -114,8 +113,7 @@ def _spread(data: TrainingSet, centres: Array, rng: np.random.Generator) -> Trai
     A point stands for a patch. A network that learnt it by heart would be outvoted by its
     neighbours.
     """
-    groups = np.unique(data.groups, return_inverse=True)[1]
-    sizes = np.bincount(groups)[groups]
+    groups, sizes = data.groups, np.bincount(data.groups)[data.groups]
     if not (lenders := np.flatnonzero(sizes > 1)).size:
         return data
     moved, count = data.weights * SPREAD_SHARE / sizes, min(len(sizes), SPREAD_SAMPLES)

@@ -53,13 +53,15 @@ class Study:
     """A scene and its labels, checked and read into `samples`, one for each of the `pixels`.
 
     `scene` has only the bands in use, and `legend` only the classes that have pixels.
-    `label_names` names the classes of `shapes`. `contested` is (2, pixels): two shapes of
-    different classes on each pixel that was left out for it. `surveyed` is the (rows, cols) of
-    some pixels from all over the map.
+    `opened` has all the bands, and keeps what has been decoded for the map. `label_names`
+    names the classes of `shapes`. `contested` is (2, pixels): two shapes of different classes
+    on each pixel that was left out for it. `surveyed` is the (rows, cols) of some pixels from
+    all over the map.
     """
 
     settings: Settings
     scene: Scene
+    opened: Scene
     inputs: ExpectedInputs
     legend: Legend
     shapes: Shapes
@@ -94,6 +96,7 @@ class Study:
             notes += more
         _check_classes(pixels, labels, notes)
 
+        opened = scene = scene.for_training_at(pixels.rows, pixels.cols)
         # In one pass, since labels all over a scene lie in the same tiles as its survey.
         places = survey_places(scene.grid.whole, len(scene.band_titles))
         rows, cols = np.hstack([[pixels.rows, pixels.cols], places])
@@ -121,7 +124,16 @@ class Study:
         part = progress.part(0.6, 1)
         samples = _read_samples(scene, pixels, found, surveyed.subset(mapped), settings, part)
         return cls(
-            *(settings, scene, inputs, legend.subset(present), shapes, legend.names, pixels),
+            *(
+                settings,
+                scene,
+                opened,
+                inputs,
+                legend.subset(present),
+                shapes,
+                legend.names,
+                pixels,
+            ),
             *(
                 burnt.contested,
                 samples,
@@ -234,7 +246,7 @@ def _losses(
 ) -> list[str]:
     """Notes on the features and the classes that have no valid pixel."""
     labels, legend = encoded.labels, encoded.legend
-    lost = shapes.ids(np.unique(pixels.shapes)) - shapes.ids(np.unique(pixels.shapes[valid]))
+    lost = shapes.ids(pixels.shapes[~valid], apart_from=pixels.shapes[valid])
     notes = skipped(labels.title, lost, "only nodata or excluded pixels lie under them")
     for index in np.setdiff1d(np.arange(len(legend)), pixels.classes[valid]):
         ids = (labels.records[place].id for place in np.flatnonzero(encoded.classes == index))

@@ -13,7 +13,7 @@ from ..grid import Window
 from ..labels import NOTHING, Shapes
 from ..model import Model, confidence
 from ..progress import Progress
-from ..scene import Scene, SceneReader, read_bands
+from ..scene import Scene, SceneReader
 from ..tiling import Workers
 
 # A scene of up to WHOLE_PIXELS is seen whole. Of a larger one, chips with SAMPLED_PIXELS are.
@@ -127,15 +127,14 @@ def _plain_places(reader: SceneReader, window: Window) -> tuple[Array, ...]:
     """As `_doubts`, with no model: the chances favour pixels inside patches, which are easy to
     name.
     """
-    bands, valid = read_bands(reader, window)
-    roughness = np.zeros(window.shape)
+    bands, roughness = reader.bands(window), np.zeros(window.shape)
     for band in bands:
         known = np.nan_to_num(band)
         around = np.pad(known, 1, "edge")
         sides = (around[2:, 1:-1], around[:-2, 1:-1], around[1:-1, 2:], around[1:-1, :-2])
         steps = sum(np.abs(side - known) for side in sides)
         roughness += steps / (np.mean(steps) or 1) / len(bands)
-    return valid, bands, bands[:0], 1 / (1 + roughness**2)
+    return reader.valid(window, bands), bands, bands[:0], 1 / (1 + roughness**2)
 
 
 def _under(shapes: Shapes, window: Window) -> Array:

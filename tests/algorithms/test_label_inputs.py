@@ -231,14 +231,14 @@ def test_a_polygon_of_millions_of_pixels_is_sampled(farm):
 
 
 def numbered(count):
-    return [(point(GRID, at // 90, at % 90), {"class": at}) for at in range(count)]
+    return [(point(GRID, at // 90, at % 90), {"class": at, "cover": 1}) for at in range(count)]
 
 
 REFUSED = {
     "only one class": tidy.rows(("crop", "Crop", "CROP")),
     r"does not overlap.*x 500050 to .*WGS 84 / UTM zone 34N.*x 500000 to 500900.*33N": tidy.rows(),
     "2.5, a fractional": tidy.rows((1.0, 2.5, 3.0)),
-    "different value on each of its 40": numbered(40),
+    "different value on each of its 40 .* classes from 'cover'.$": numbered(40),
     "limit is 255 classes": numbered(256) * 2,
     "no feature with a value": tidy.rows((None,) * 3),
 }

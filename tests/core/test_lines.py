@@ -3,6 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from neural_landcover.core import arrays
 from neural_landcover.core.model.lines import Lines, _best_paths
 
 DIRECTIONS = np.array([(0, 1), (1, 1), (1, 0), (1, -1), (0, -1)])
@@ -45,3 +46,18 @@ def test_a_line_in_any_direction_comes_back_whole_and_no_wider(degrees):
 def test_speckle_does_not_come_back(density):
     marked = np.random.default_rng(0).random((100, 100)) < density
     assert restored(marked, 1).sum() <= 0.02 * marked.sum()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_classes_that_are_searched_together_do_not_touch(seed, monkeypatch):
+    rng, place = np.random.default_rng(seed), np.s_[7:37, 9:50]
+    classes = np.zeros((44, 60), int)
+    classes[rng.integers(44, size=6)] = rng.integers(1, 8, (6, 1))
+    classes[:, rng.integers(60, size=6)] = rng.integers(1, 8, 6)
+    own, found = np.float32(classes == np.arange(9)[:, None, None]), []
+    for values_in_cache in (1, 2**20):
+        monkeypatch.setattr(arrays, "VALUES_IN_CACHE", values_in_cache)
+        found.append(np.zeros((9, 30, 41), np.float32))
+        Lines().restore(found[-1], own, np.float32(classes > 0), np.full(9, 1 / 9), place)
+    assert (found[0] == found[1]).all() and found[0].any(axis=(1, 2)).sum() > 2
+    assert not (found[0] * (1 - own[(slice(None), *place)])).any()

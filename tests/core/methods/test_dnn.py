@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from neural_landcover.core.methods import DiscriminantNetwork, TrainingSet
 from neural_landcover.core.methods.dnn_cascade import design_cascade
+from neural_landcover.core.methods.dnn_committee import Committee
 from neural_landcover.core.methods.dnn_nodes import (
     Region,
     candidates,
@@ -89,3 +90,28 @@ def test_a_cascade_copes_with_few_and_tied_samples(samples, classes, features, l
     data = TrainingSet.from_table(rng.integers(0, levels + 1, (len(labels), features)), labels)
     scores = DiscriminantNetwork(design=1).fit(data, rng)[0].scores(data.features)
     assert np.isfinite(scores).all() and len(scores) == classes
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=6), st.integers(2, 9), st.integers(0, 99))
+def test_a_committee_scores_as_if_each_pixel_walked_down_each_tree(sizes, classes, seed):
+    rng, nodes, cuts = np.random.default_rng(seed), sum(sizes), []
+    for size in sizes:
+        uncut = [0]
+        for node in range(size):
+            cuts.append(uncut.pop(rng.integers(len(uncut))))
+            uncut += range(3 * node + 1, 3 * node + 4)
+    # Whole numbers, so that no rounding can carry a pixel over a threshold.
+    directions, features = rng.integers(-3, 4, (nodes, 4)), rng.integers(-3, 4, (4, 40))
+    thresholds = np.sort(rng.integers(-6, 6, (nodes, 2)))
+    votes, fisher = rng.normal(size=(nodes, 3, classes)), rng.normal(size=(classes, 4))
+    expected = np.maximum(fisher @ features - (fisher @ features).max(axis=0), -2)
+    for pixel, sums in enumerate((directions @ features).T):
+        for first, size in zip(np.cumsum([0, *sizes]), sizes):
+            region, own = 0, cuts[first : first + size]
+            while region in own:
+                node = first + own.index(region)
+                part = np.sum(sums[node] > thresholds[node])
+                region = 3 * (node - first) + 1 + part
+            expected[:, pixel] += votes[node, part]
+    committee = Committee(*map(np.float32, (directions, thresholds, cuts, votes, fisher)))
+    assert committee.scores(np.float32(features)) == pytest.approx(expected, abs=0.004)
