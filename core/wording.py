@@ -15,6 +15,11 @@ def counted(count: SupportsInt, noun: str, plural: str = "") -> str:
     return f"{int(count):,} {noun if int(count) == 1 else plural or noun + 's'}"
 
 
+def roughly(number: float, digits: int) -> str:
+    """A number to so many significant digits, such as "12,000" for two."""
+    return f"{float(f'{number:.{digits}g}'):,g}"
+
+
 def listed(items: Iterable[object]) -> str:
     """The first few items, and how many more there are."""
     texts = [str(item) for item in items]

@@ -22,7 +22,7 @@ class PixelCounts:
     """The totals of part of a map: `pixels` and `hectares` by class, and what was left off it.
 
     `lost` counts the pixels that each band lacks, and last those that the cloud mask excludes.
-    `partial` pixels were classified without some of their bands.
+    `partial` pixels were classified without some of their bands, and `blank` ones lack them all.
     """
 
     pixels: Array
@@ -32,6 +32,7 @@ class PixelCounts:
     unsure: int = 0
     unfamiliar: int = 0
     partial: int = 0
+    blank: int = 0
 
     @classmethod
     def empty(cls, model: Model) -> PixelCounts:
@@ -120,9 +121,11 @@ class BlockMapper:
                 np.copyto(out["confidence"][0], confidence(probabilities), where=valid)
 
         image = [np.where(shown[places], bands[at][places], np.nan) for at in self.thumbnail_bands]
-        lost = np.zeros(model.spec.bands + 1, np.int64)
+        lost, blank = np.zeros(model.spec.bands + 1, np.int64), 0
         if patch.missing is not None:
-            lost[:-1] = [np.count_nonzero(band[mapped.own] & inside) for band in patch.missing]
+            missing = patch.missing[(slice(None), *mapped.own)]
+            lost[:-1] = [np.count_nonzero(band & inside) for band in missing]
+            blank = int(np.count_nonzero(missing[: self.scene.spectral_bands].all(axis=0) & inside))
         if patch.excluded is not None:
             lost[-1] = np.count_nonzero(patch.excluded[mapped.own] & inside)
         pixels, hectares = tally(classes, len(model.legend), self.scene.pixel_size.hectares(window))
@@ -135,6 +138,7 @@ class BlockMapper:
             unsure,
             int(np.count_nonzero(unlike)) if self.drop_unfamiliar else 0,
             int(np.count_nonzero(partial & (classes < len(model.legend)))),
+            blank,
         )
         return Thumbnail(
             coarse, np.array(image), classes[places].copy(), unlike[places].copy()

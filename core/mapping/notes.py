@@ -17,7 +17,10 @@ def losses(total: PixelCounts, scene: Scene) -> list[str]:
     def amount(pixels: int) -> str:
         return f"{counted(pixels, 'pixel')} ({pixels / max(total.visited, 1):.1%})"
 
-    notes, lost = [], iter(total.lost)
+    # Pixels with no band at all are not gaps, and are told apart.
+    blank, costs = total.blank if total.partial else 0, total.lost.copy()
+    costs[: scene.spectral_bands] -= blank
+    notes, lost = [], iter(costs)
     kind = "Gaps" if total.partial else "Nodata on the map"
     for layer in scene.layers:
         by_cost: dict[int, set[int]] = {}
@@ -33,6 +36,8 @@ def losses(total: PixelCounts, scene: Scene) -> list[str]:
         # A long series has a count for every date.
         notes[MOST_LOSSES_TOLD:] = []
         notes.append(f"Classified from the bands that they have: {amount(total.partial)}.")
+    if blank:
+        notes.append(f"Nodata on the map: {amount(blank)} missing in every band.")
     if scene.exclude and total.lost[-1]:
         notes.append(
             f"Nodata on the map: {amount(total.lost[-1])} excluded by "

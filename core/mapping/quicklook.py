@@ -35,7 +35,7 @@ class Thumbnail:
 @dataclass(frozen=True)
 class Quicklook:
     """A picture of every `step`-th pixel. `bands` are the places of those shown as red, green and
-    blue.
+    blue. `metres_across` is its width on the ground, or 0 without a CRS.
     """
 
     step: int
@@ -43,6 +43,7 @@ class Quicklook:
     caption: str
     signs: Array
     south_up: bool
+    metres_across: float
     canvas: Thumbnail
 
     @classmethod
@@ -59,7 +60,8 @@ class Quicklook:
         canvas = Thumbnail(window, image, classes, np.zeros(window.shape, bool))
         signs, south_up = np.sign(model.spec.scaling.gain[shown]), scene.grid.transform[5] > 0
         caption = _caption([owned[at] for at in dict.fromkeys(shown)])
-        return cls(step, shown, caption, signs, south_up, canvas)
+        metres = window.width * step * scene.pixel_size.sides[0] if scene.grid.crs else 0
+        return cls(step, shown, caption, signs, south_up, float(metres), canvas)
 
     def paste(self, thumbnail: Thumbnail) -> None:
         """Put a window's thumbnail in its place."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..scene import Readings, Scene
-from ..wording import quoted
+from ..wording import quoted, roughly
 from .model import Model
 
 # From this share of unfamiliar pixels they are left off the map, and above the next it is refused.
@@ -136,7 +136,7 @@ def _changes_of_unit(
     changes = {f"{each:+,.4g} against": (each, 1) for each in (rounded, offset)}
     factor = np.abs(here).sum() / (np.abs(usual).sum() or 1)
     if factor and not 1 / OTHER_UNITS < factor < OTHER_UNITS:
-        changes[f"{float(f'{factor:.2g}'):,g} times"] = (0, factor)
+        changes[f"{roughly(factor, 2)} times"] = (0, factor)
     linear = min(np.count_nonzero(scaling.knees[image] == 0), len(known.projection))
     for comparison, (shift, scale) in changes.items():
         values = survey.bands.copy()

@@ -156,10 +156,25 @@ def heat_map(
     return tag("div", grid, class_="scroll")
 
 
-def picture(colours: Array, title: str, kind: str) -> Markup:
-    """A figure of (3, rows, cols) of bytes, as a "png" or "jpeg" inside the page."""
-    image = tag("img", src=data_address(colours, kind), alt=title)
-    return tag("figure", image, tag("figcaption", title))
+def picture(colours: Array, title: str, kind: str, metres_across: float = 0) -> Markup:
+    """A figure of (3, rows, cols) of bytes, as a "png" or "jpeg" inside the page.
+
+    It has a scale bar if its width on the ground is given.
+    """
+    image, scale = tag("img", src=data_address(colours, kind), alt=title), Markup()
+    if metres_across:
+        metres, label = round_distance(metres_across / 3)
+        bar = tag("div", tag("span", label), style=f"width:{metres / metres_across:.1%}")
+        scale = tag(
+            "div", bar, class_="scale", style=f"--aspect:{colours.shape[2] / colours.shape[1]:.3f}"
+        )
+    return tag("figure", image, scale, tag("figcaption", title))
+
+
+def round_distance(most: float) -> tuple[float, str]:
+    """The metres and the label of a scale bar that is no longer than so many metres."""
+    metres = max(s for s in np.array([1, 2, 5]) * 10 ** np.floor(np.log10(most)) if s <= most)
+    return metres, f"{metres / 1000:,g} km" if metres >= 1000 else f"{metres:g} m"
 
 
 def data_address(colours: Array, kind: str) -> str:

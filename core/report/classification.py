@@ -105,7 +105,9 @@ def map_section(mapped: Mapped, scene_shares: Sequence[float] = ()) -> Markup:
     """The image beside the map, and the classes' areas, with any shares of the training scene."""
     quicklook, legend = mapped.quicklook, mapped.legend
     image = charts.picture(quicklook.image_colours(), quicklook.caption, "jpeg")
-    classes = charts.picture(quicklook.map_colours(legend), "The map", "png")
+    classes = charts.picture(
+        quicklook.map_colours(legend), "The map", "png", quicklook.metres_across
+    )
     areas = mapped.pixels * np.nan if mapped.hectares is None else mapped.hectares
     sizes = mapped.pixels if mapped.hectares is None else mapped.hectares
     columns: Columns = {

@@ -21,6 +21,8 @@ def label_report(check: LabelCheck, provenance: Provenance = Provenance()) -> st
     signatures = charts.line_chart(
         bands, check.means, legend.colours, labels, spreads=check.deviations
     )
+    named = (band.name for layer in study.scene.layers for band in layer.raster.bands)
+    key = ", ".join(f"{at} is {name}" for at, name in zip(bands[:MOST_INPUTS], named) if name)
     texts = [[decimal(value) for value in row] for row in check.separability]
     overlap = np.where(check.separability < WELL_APART, 1 - check.separability / 2, 0)
     for index in range(len(legend)):
@@ -35,6 +37,7 @@ def label_report(check: LabelCheck, provenance: Provenance = Provenance()) -> st
             signatures,
             charts.key(legend),
             caption("Each class's mean. With few classes, one standard deviation is shaded."),
+            caption(f"Band {key}.") if key else Markup(),
         ),
         section(
             "Separability",

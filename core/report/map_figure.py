@@ -12,6 +12,7 @@ from ..assessment import NO_CLASS, MapPicture, Transitions, ZoneAreas
 from ..grid import Grid
 from ..labels import rgb
 from ..scene import PixelSize
+from ..wording import roughly
 from . import charts
 from .markup import Markup, caption, join, tag
 
@@ -23,8 +24,7 @@ MOST_NAMED_ZONES, MOST_DRAWN_ZONES = 30, 2000
 def map_figure(picture: MapPicture, zones: Sequence[ZoneAreas] = ()) -> Markup:
     """The figure of a map, in the proportions that it has on the ground."""
     grid, legend = picture.grid, picture.legend
-    lattice = PixelSize.of(grid).lattice
-    pixel = np.hypot(*lattice[:, :, lattice.shape[2] // 2, lattice.shape[3] // 2])
+    pixel = PixelSize.of(grid).sides
     metres = pixel * (grid.width, grid.height)
     width, height = size = (metres * min((WIDTH, HEIGHT) / metres)).round(1)
     colours = np.full((3, NO_CLASS + 1), 255, np.uint8)
@@ -46,7 +46,7 @@ def map_figure(picture: MapPicture, zones: Sequence[ZoneAreas] = ()) -> Markup:
     if transitions := Transitions.of(legend):
         counts += transitions.is_change * picture.classes.size  # change comes first
     shown = np.sort(np.argsort(-counts, kind="stable")[:MOST_IN_KEY])
-    sides = " × ".join(dict.fromkeys(f"{float(f'{side:.3g}'):,g}" for side in pixel))
+    sides = " × ".join(dict.fromkeys(roughly(side, 3) for side in pixel))
     facts = f"{_crs(grid)} Pixels of {sides} m."
     if (picture.classes == NO_CLASS).any():
         facts += " White has no class, and is left out of the figures."
@@ -65,10 +65,8 @@ def _crs(grid: Grid) -> str:
 
 
 def _scale_bar(metres_per_unit: float, top: float) -> list[Markup]:
-    rough = metres_per_unit * WIDTH / 5
-    metres = max(s for s in np.array([1, 2, 5]) * 10 ** np.floor(np.log10(rough)) if s <= rough)
+    metres, label = charts.round_distance(metres_per_unit * WIDTH / 5)
     length = round(metres / metres_per_unit, 1)
-    label = f"{metres / 1000:,g} km" if metres >= 1000 else f"{metres:g} m"
     return [
         tag("path", d=f"M0 {top + 12}v6h{length}v-6", fill="none", stroke="#000"),
         tag("text", label, x=length + 6, y=top + 20),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..arrays import Array
 from ..assessment import Accuracy, Assessment, Confusion
 from ..labels import Legend
 from ..study import Study
@@ -109,7 +110,7 @@ def scarce_classes(study: Study) -> list[str]:
     kinds = (
         (single, "Only one pixel, so its accuracy is not measurable"),
         (
-            (polygons == 1) & ~single,
+            _one_polygon(study),
             "Only one polygon, which was split in two to be scored, so its accuracy is flattered",
         ),
         ((polygons > 1) & (polygons < ENOUGH_POLYGONS), f"Fewer than {ENOUGH_POLYGONS} polygons"),
@@ -119,6 +120,12 @@ def scarce_classes(study: Study) -> list[str]:
         for which, text in kinds
         if which.any()
     ]
+
+
+def _one_polygon(study: Study) -> Array:
+    """Which classes have one group of pixels, which is large enough to be split."""
+    pixels = study.pixels
+    return (pixels.group_counts(len(study.legend)) == 1) & (np.bincount(pixels.classes) > 1)
 
 
 def _overall(accuracy: Accuracy) -> str:
@@ -139,10 +146,7 @@ def _apart(accuracy: Accuracy) -> str:
 
 def _split(training: Training) -> str:
     """The classes that were scored on the other half of their only polygon."""
-    study = training.study
-    lone = (study.pixels.group_counts(len(study.legend)) == 1) & (
-        np.bincount(study.pixels.classes) > 1
-    )
+    study, lone = training.study, _one_polygon(training.study)
     if study.validation or not lone.any():
         return ""
     names = quoted(np.array(study.legend.names, object)[lone])

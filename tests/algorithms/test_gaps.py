@@ -34,6 +34,8 @@ def test_no_pixel_needs_every_date(farm, method):
     assert (
         "100.0% of the classified pixels lacked some bands, and 1.0% of the area" in outcome.report
     )
+    assert outcome.notes(f"Nodata on the map: {never.sum()} pixels (1.0%) missing in every band")
+    assert outcome.notes(f"Gaps: {np.sum((ROWS < 20) & ~never):,} pixels")
     with pytest.raises(QgsProcessingException, match="usable pixels"):
         farm.classify(INPUT=image, GAPS=1)
 
