@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ..algorithms.shared.parameter_types import tr
+from ..algorithms.shared.threads import workers
 from ..core.labelling import BATCH, Questions
 from ..core.model import Model
 from ..core.training import Suggestion, suggest_labels
-from .background import Lane, workers
+from .background import Lane
 from .geometry import Crs, from_wkb
 from .messages import Messages
 from .session import Session

@@ -10,11 +10,12 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from ..algorithms.shared.layer_legend import LayerLegend, plain_value
 from ..algorithms.shared.parameter_types import tr
+from ..algorithms.shared.threads import workers
 from ..core.assessment import DATE_FIELDS, ClassMap
 from ..core.errors import UserError
 from ..core.labelling import ClassList, reference_classes
 from ..core.progress import Progress
-from .background import Lane, workers
+from .background import Lane
 from .blindfold import Blindfold, layers_by_class
 from .class_table import ClassTable, NameBox
 from .dialogs import open_dialog

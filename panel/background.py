@@ -9,21 +9,11 @@ from functools import partial
 from threading import Event
 from typing import Any
 
-from qgis.core import QgsApplication
-from qgis.PyQt.QtCore import QThread
-
 from ..algorithms.shared.main_thread import on_main_thread
 from ..core.errors import UserError
 from ..core.progress import Progress
-from ..core.tiling import Workers
 
 Job = Callable[[Progress], Iterable[Any]]
-
-
-def workers() -> Workers:
-    """As many threads as QGIS's options allow."""
-    limit = QgsApplication.maxThreads()
-    return Workers(limit if limit > 0 else QThread.idealThreadCount())
 
 
 class Lane:

@@ -10,11 +10,12 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtGui import QImage, QPixmap, QTransform
 from qgis.PyQt.QtWidgets import QGraphicsPixmapItem
 
+from ..algorithms.shared.threads import workers
 from ..core.grid import Grid
 from ..core.labelling import Preview, View, class_colours, doubt_colours, draw_preview
 from ..core.model import Model
 from ..core.progress import Progress
-from .background import Lane, workers
+from .background import Lane
 from .geometry import transform_between
 from .session import Session
 from .widgets import Links, timer

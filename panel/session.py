@@ -6,12 +6,13 @@ from typing import Any
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ..algorithms.shared.threads import workers
 from ..core.labelling import ClassList, Review, quick_fit, review
 from ..core.labels import Labels, RegionGrower, class_key
 from ..core.model import Model
 from ..core.scene import Scene
 from ..core.study import Study
-from .background import Lane, workers
+from .background import Lane
 from .label_layer import LabelLayer
 from .widgets import Links, timer
 

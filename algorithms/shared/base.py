@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -91,18 +90,8 @@ class Algorithm(QgsProcessingAlgorithm):
     ) -> tuple[bool, str]:
         valid, problem = super().checkParameterValues(self._with_outputs(parameters), context)
         for each in () if valid else self.parameterDefinitions():
-            given = str(parameters.get(each.name()))
-            is_there = os.path.exists(given)
-            # QGIS would say that it is not found.
-            if (
-                isinstance(each, RasterParameter)
-                and is_there
-                and not each.checkValueIsAcceptable(given, context)
-            ):
-                problem = (
-                    f"'{os.path.basename(given)}', given for {each.name()}, is not a raster that "
-                    "QGIS can open. If it is a download, run 'Prepare imagery' on it first."
-                )
+            if isinstance(each, RasterParameter):
+                problem = each.wrong_file(parameters.get(each.name()), context) or problem
         return valid, without_secrets(problem)
 
     def prepareAlgorithm(

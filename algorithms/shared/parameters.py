@@ -59,6 +59,9 @@ def training(*methods: Parameter) -> list[Parameter]:
         "Context removes speckle and many errors. It follows edges, and keeps roads and streams."
     )
     contexts = ["Automatic: context and smoothing", "None: each pixel by its own values"]
+    class_field = field("CLASS_FIELD", "Class field", classes, "TRAINING")
+    # The dialog would offer the first field, which is usually an id. So it offers this, or none.
+    class_field.setGuiDefaultValueOverride("class")
     bands = ("BANDS", "Bands to use", "All of the image's, if none is chosen.")
     of_image: dict[str, Any] = {
         "parentLayerParameterName": "INPUT",
@@ -68,7 +71,7 @@ def training(*methods: Parameter) -> list[Parameter]:
     return [
         image(),
         vector("TRAINING", "Training labels", examples),
-        field("CLASS_FIELD", "Class field", classes, "TRAINING"),
+        class_field,
         *methods,
         *advanced(
             choice("CONTEXT", "Use neighbouring pixels", context, contexts),

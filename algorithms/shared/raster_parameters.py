@@ -16,24 +16,31 @@ from qgis.core import (
 from qgis.PyQt.QtXml import QDomDocument
 
 
-class RasterParameter(QgsProcessingParameterRasterLayer):
-    """One raster. `qgis_process` checks its value before the algorithm gets to see it."""
+class Unstretched:
+    """A mixin for raster parameters, which `qgis_process` checks before the algorithm runs."""
 
     def checkValueIsAcceptable(
         self, value: object, context: QgsProcessingContext | None = None
     ) -> bool:
         open_unstretched(value, context)
-        return super().checkValueIsAcceptable(value, context)
+        return super().checkValueIsAcceptable(value, context)  # type: ignore[misc]
 
 
-class RastersParameter(QgsProcessingParameterMultipleLayers):
+class RasterParameter(Unstretched, QgsProcessingParameterRasterLayer):
+    """One raster."""
+
+    def wrong_file(self, value: object, context: QgsProcessingContext) -> str:
+        """The refusal of a file that is there but is no raster, which QGIS would call not found."""
+        if not os.path.exists(path := str(value)) or self.checkValueIsAcceptable(path, context):
+            return ""
+        return (
+            f"'{os.path.basename(path)}', given for {self.name()}, is not a raster that QGIS can "
+            "open. If it is a download, run 'Prepare imagery' on it first."
+        )
+
+
+class RastersParameter(Unstretched, QgsProcessingParameterMultipleLayers):
     """Any number of rasters."""
-
-    def checkValueIsAcceptable(
-        self, value: object, context: QgsProcessingContext | None = None
-    ) -> bool:
-        open_unstretched(value, context)
-        return super().checkValueIsAcceptable(value, context)
 
 
 def open_unstretched(value: object, context: QgsProcessingContext | None) -> None:

@@ -18,13 +18,13 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProperty,
 )
-from qgis.PyQt.QtCore import QCoreApplication, QThread
+from qgis.PyQt.QtCore import QCoreApplication
 
 from ...core.errors import without_secrets
 from ...core.progress import Progress
-from ...core.tiling import Workers
 from .layer_state import LayerState
 from .open_layers import places_being_edited
+from .threads import workers
 
 
 class AlgorithmRun:
@@ -47,9 +47,7 @@ class AlgorithmRun:
             lambda text: feedback.pushInfo(without_secrets(text)),
             lambda: _cancelled(feedback),
         )
-        # Processing has had a limit of its own since QGIS 3.32.
-        limit = getattr(context, "maximumThreads", QgsApplication.maxThreads)()
-        self.workers = Workers(limit if limit > 0 else QThread.idealThreadCount())
+        self.workers = workers(context)
         self.layers = {
             each.name(): [LayerState.of(layer, context) for layer in self._layers(each) if layer]
             for each in algorithm.parameterDefinitions()

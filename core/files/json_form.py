@@ -17,10 +17,14 @@ LONGEST_AXIS = 10_000
 
 
 def to_json(part: Any) -> Any:
-    """An array or a dataclass as what `json` can write."""
+    """A part, and all within it, as plain lists, dictionaries and values."""
     if isinstance(part, np.ndarray):
         return part.tolist()
-    stored = {field.name: getattr(part, field.name) for field in fields(part)}
+    if isinstance(part, tuple):
+        return list(map(to_json, part))
+    if not is_dataclass(part):
+        return part
+    stored = {field.name: to_json(getattr(part, field.name)) for field in fields(part)}
     return {"kind": part.key, **stored} if hasattr(part, "key") else stored
 
 

@@ -1,6 +1,5 @@
 """Brings a model file of an earlier released format up to the present one."""
 
-import json
 from typing import Any
 
 import numpy as np
@@ -29,7 +28,7 @@ def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
         texture = {"bands": len(gain) - terrain, "components": recipe["components"]}
         stages.append({"kind": "texture", "side": 5, "floor": 0.01, **texture})
         # A stand-in, until the scene that is mapped shows which smoothing suits it.
-        smoothing = json.loads(json.dumps(Smoothing(), default=to_json))
+        smoothing = to_json(Smoothing())
         calibration["final_sharpness"] = Calibration.usual(smoothed=True).final_sharpness
     scaling = {"centre": recipe["centre"], "gain": gain, "knees": [0] * len(gain)}
     inputs = document["inputs"]
