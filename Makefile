@@ -1,6 +1,6 @@
 RUN := tools/with-qgis
 
-.PHONY: demo test lint zip bench accuracy papers reference test-tools
+.PHONY: demo test lint zip bench accuracy papers reference picture test-tools
 
 demo:
 	$(RUN) tools/demo
@@ -35,6 +35,9 @@ papers: test-tools
 
 reference:
 	$(RUN) python -m tests.reference_page
+
+picture:
+	$(RUN) python -m tests.panel_picture
 
 test-tools:
 	$(RUN) tools/install-test-tools
