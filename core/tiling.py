@@ -28,6 +28,7 @@ WINDOW_SIDE = 512
 WINDOW_VALUES = 20_000_000
 BLOCK_BYTES = 32 * 2**20
 STRIP_BYTES = 80 * 2**20
+LARGEST_REUSED_BYTES = 31 * 2**20
 # What all threads together may hold. A window's float takes this many bytes with its temporaries,
 # and GDAL caches whole tiles.
 MEMORY, WORKING_BYTES, CACHED_TILE = 700 * 2**20, 7, 256
@@ -49,6 +50,8 @@ class Workers:
         self, job: Callable[[Task], Result], tasks: Sequence[Task], progress: Progress
     ) -> Iterator[Result]:
         """The job's result for each task, in order."""
+        # Once it has freed this much at once, glibc keeps a window's memory for the next window.
+        np.empty(LARGEST_REUSED_BYTES, np.uint8)
         with ExitStack() as stack:
             executor = self.executor or stack.enter_context(ThreadPoolExecutor(self.count))
             pending: deque[Future[Result]] = deque()

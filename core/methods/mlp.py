@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, Layout, at_least, chunks, in_fours, principal_axes, product
+from ..arrays import Array, Layout, at_most, chunks, in_fours, principal_axes, product
 from ..progress import SILENT, Progress
 from .base import History, TrainingSet, fold_into, standardiser
 
@@ -58,15 +58,15 @@ class Perceptron:
         return len(self.hidden)
 
     def scores(self, features: Array) -> Array:
-        output = in_fours(self.output)
+        output = in_fours(-self.output)  # the sigmoid wants the sums negated
         sums = np.empty((len(output), features.shape[1]), np.float32)
         for chunk in chunks(features.shape[1], self.nodes):
             units = product(self.hidden, features[:, chunk])
             product(output, _squash(units, units), sums[:, chunk])
         # The log of the sigmoid, so that a softmax gives the outputs normalised to sum to 1.
         sums = sums[: len(self.bias)]
-        sums += self.bias[:, None]
-        np.exp(np.negative(at_least(sums, -80), out=sums), out=sums)
+        sums -= self.bias[:, None]
+        np.exp(at_most(sums, 80), out=sums)
         sums += 1
         return np.negative(np.log(sums, out=sums), out=sums)
 

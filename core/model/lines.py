@@ -59,7 +59,7 @@ class Lines:
         rows, cols = (slice(at.start - self.reach, at.stop + self.reach) for at in place)
         spotty = (salience[rows, cols] > self.spot_salience) * np.uint8(self.spot_weight)
         top = BYTE // (2 * self.reach + 1)
-        votes = self._votes(own[:, rows, cols], salience[rows, cols], priors, top)
+        votes = self._votes(own[:, rows], salience[rows], priors, top)[..., cols]
         # A path's mean is no higher than its highest vote.
         hopeful = np.flatnonzero(votes.max(axis=(1, 2)) > self.bar * top)
         for batch in batches(len(hopeful), spotty.size):
