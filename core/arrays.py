@@ -95,8 +95,9 @@ def values_at(layers: Array, rows: Array, cols: Array) -> Array:
 
 
 def ranks_within(groups: Array, priority: Array) -> Array:
-    """Each item's place in its group, from 0, lowest priority first."""
-    order = np.lexsort((priority, groups))
+    """Each item's place in its group, from 0, lowest priority first. Priorities must differ."""
+    order = priority.argsort()  # several times as fast as `lexsort`
+    order = order[groups[order].argsort(kind="stable")]
     in_order = groups[order]
     ranks = np.empty(len(groups), np.int64)
     ranks[order] = np.arange(len(groups)) - np.searchsorted(in_order, in_order)

@@ -137,8 +137,12 @@ def covered(shapes: Shapes, labelled: LabelledPixels, rows: Array, cols: Array) 
 
 
 def _burn_both_ways(shapes: Shapes, members: list[int], window: Window) -> tuple[Array, Array]:
-    last = shapes.burn(members, window)
-    return shapes.burn(members[::-1], window) if len(members) > 1 else last, last
+    """The first and the last of some shapes on each pixel. Only those that may meet burn twice."""
+    last, crowded = shapes.burn(members, window), shapes.crowded(members)
+    if not crowded:
+        return last, last
+    first = shapes.burn(crowded[::-1], window)
+    return np.where(first == NOTHING, last, first), last
 
 
 def _sample_polygons(

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from osgeo import gdal, gdal_array, ogr, osr
+from scipy.spatial import KDTree
 
 from ..arrays import Array
 from ..errors import UserError, gdal_failures
@@ -116,6 +117,13 @@ class Shapes:
             Window(row * height, col * width, height, width).overlap(self.grid.whole): members
             for (row, col), members in sorted(cells.items())
         }
+
+    def crowded(self, shapes: Sequence[int]) -> list[int]:
+        """Those of some shapes whose boxes may overlap that of another."""
+        boxes = self.boxes[shapes]
+        centres, sides = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
+        nearest = KDTree(centres).query(centres, k=2, p=np.inf)[0][:, 1]
+        return np.compress(nearest <= sides.max(), shapes).tolist()
 
     def burn(self, shapes: Sequence[int], window: Window) -> Array:
         """The last of the shapes that covers each pixel's centre, or NOTHING."""

@@ -152,7 +152,7 @@ def _choose(rows: Array, cols: Array, depths: Array, quota: int, spacing: float)
     cells = position_keys((rows / spacing).astype(np.int64), (cols / spacing).astype(np.int64))
     is_thin = depths < INSIDE
     # Each cell gives its best before any gives its second, so small patches are reached too.
-    turns = ranks_within(cells, -depths)
+    turns = ranks_within(cells, np.argsort(-depths, kind="stable").argsort())
     taken: list[int] = []
     covered: set[tuple[int, int]] = set()
     for index in np.lexsort((turns, np.where(is_thin, -depths, -DEEP))).tolist():

@@ -8,12 +8,12 @@ again.
 from __future__ import annotations
 
 import itertools
+import os
 import shutil
 import tempfile
 import threading
 import weakref
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ class DecodedCopy:
         self._folder = tempfile.mkdtemp(prefix="neural-landcover-")
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self._locks: dict[Window | None, threading.Lock] = {}
-        self._done: dict[Window, tuple[Path, int]] = {}
+        self._done: dict[Window, tuple[str, int]] = {}
         self._stream: gdal.Dataset | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -104,15 +104,13 @@ class DecodedCopy:
         ):
             part = Window(row, col, height, width).overlap(self._whole)
             path, bands = self._decoded(part, data_type)
-            stored, shared = (
-                np.memmap(path, dtype, "r", shape=(bands, *part.shape)),
-                part.overlap(window),
-            )
+            stored = np.asarray(np.memmap(path, dtype, "r", shape=(bands, *part.shape)))
+            to, of = (part.overlap(window).slices_in(each) for each in (window, part))
             for layer, number in zip(values, numbers):
-                layer[shared.slices_in(window)] = stored[number - 1][shared.slices_in(part)]
+                layer[to] = stored[number - 1][of]
         return values
 
-    def _decoded(self, part: Window, data_type: int) -> tuple[Path, int]:
+    def _decoded(self, part: Window, data_type: int) -> tuple[str, int]:
         if part not in self._done:
             with self._locks.setdefault(None if self._in_order else part, threading.Lock()):
                 if self._in_order:
@@ -128,10 +126,10 @@ class DecodedCopy:
         return self._done[part]
 
     def _decode(self, dataset: gdal.Dataset, part: Window, data_type: int) -> None:
-        path = Path(self._folder, f"{part.row}-{part.col}")
+        path = os.path.join(self._folder, f"{part.row}-{part.col}")
         slabs = part.split(max(VALUES_AT_ONCE // part.width, 1), part.width)
         try:
-            with path.open("wb") as file:
+            with open(path, "wb") as file:
                 for number, slab in itertools.product(range(1, dataset.RasterCount + 1), slabs):
                     place = (slab.col, slab.row, slab.width, slab.height)
                     with self._source.reading():

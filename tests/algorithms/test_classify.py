@@ -202,3 +202,8 @@ def test_a_download_given_as_the_image_is_not_called_missing(farm):
     (download := farm.path(".tar")).write_text("not a raster")
     with pytest.raises(QgsProcessingException, match="run 'Prepare imagery'"):
         farm.classify(INPUT=download)
+
+
+def test_the_reports_scale_bar_is_true(clean):
+    width, label = re.search(r'class="scale".*?width:(.*?)%.*?<span>(.*?)<', clean.report).groups()
+    assert label == "200 m" and float(width) == pytest.approx(100 * 200 / 900, abs=0.1)
