@@ -11,6 +11,9 @@ from datetime import date, timedelta
 from enum import Enum
 
 YEAR, MONTH, DAY = r"(19[5-9]\d|20\d\d)", r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
+# Not between underscores, where single digits more often count bands or tiles.
+SHORT_MONTH, SHORT_DAY = r"(0?[1-9]|1[0-2])", r"(0?[1-9]|[12]\d|3[01])"
+LENGTH_UNIT = r"[ck]?m(?![a-z\d])"
 MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {
     spelling: number
@@ -21,10 +24,13 @@ MONTH_NAME = rf"(?<![a-z])({'|'.join(MONTH_NUMBERS)})(?![a-z])"
 # The most exact first. The letters say what the groups are: j is the day of the year.
 FORMS = (
     (rf"{YEAR}[-_./]{MONTH}[-_./]{DAY}", "ymd"),
+    (rf"{YEAR}[-.]{SHORT_MONTH}[-.]{SHORT_DAY}", "ymd"),
     (rf"{YEAR}-?{MONTH}-?{DAY}(?:T?\d{{6}}|T?\d{{4}})?", "ymd"),
     (rf"{DAY}[-_. ]?{MONTH_NAME}[-_. ]?{YEAR}", "dmy"),
     (rf"{DAY}[-_.]{MONTH}[-_.]{YEAR}", "dmy"),
     (rf"{MONTH}[-_.]{DAY}[-_.]{YEAR}", "mdy"),
+    (rf"{SHORT_DAY}[-.]{SHORT_MONTH}[-.]{YEAR}", "dmy"),
+    (rf"{SHORT_MONTH}[-.]{SHORT_DAY}[-.]{YEAR}", "mdy"),
     (rf"(?:(?<![a-z])a|doy){YEAR}([0-3]\d\d)", "yj"),
     (rf"{YEAR}([0-3]\d\d)T\d{{6}}", "yj"),
     (rf"{YEAR}[-_./]?{MONTH}", "ym"),
@@ -113,7 +119,7 @@ def split_dates(names: Sequence[str]) -> list[tuple[When, str]] | None:
 
 
 def _split(name: str, pattern: str, fields: str) -> tuple[When, str] | None:
-    bounded = re.compile(rf"(?<!\d){pattern}(?!\d)", re.IGNORECASE)
+    bounded = re.compile(rf"(?<!\d){pattern}(?!\d|{LENGTH_UNIT})", re.IGNORECASE)
     for match in bounded.finditer(name):
         numbers = (MONTH_NUMBERS.get(text.lower()) or int(text) for text in match.groups())
         parts = dict(zip(fields, numbers))

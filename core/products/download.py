@@ -54,7 +54,7 @@ class Download:
         raise NotImplementedError
 
     def rasters(self) -> dict[str, Raster]:
-        """The file of each band, in order of wavelength."""
+        """Each band's raster by its name, in order of wavelength. Two files for one are refused."""
         for name, files in self.bands.items():
             if len(files) > 1:
                 refuse(

@@ -7,10 +7,11 @@ and else bands.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import Optional
 
-from ..scene import Raster, find_fills
+from ..scene import Fill, Raster, find_fills
 from ..wording import counted
 from .clouds import QualityBands
 from .dates import When
@@ -18,6 +19,9 @@ from .footprints import same_place
 from .plain_names import are_numbered, are_steps, band_in, band_order, differences
 from .plain_parts import Part, dated_parts, in_series, refuse_roles
 from .product import Layer, Product
+
+# The fills of some bands of some files, which the dates of a stack may share.
+KnownFills = dict[Hashable, list[Optional[Fill]]]
 
 
 def plain_products(rasters: Sequence[Raster], needs_dates: bool) -> list[Product]:
@@ -27,9 +31,10 @@ def plain_products(rasters: Sequence[Raster], needs_dates: bool) -> list[Product
     # Among tiles A1, A2, B1 and B2, B1 is no band.
     names_are_bands = all(band_in(part.name) for part in singles)
     products, groups = [], _by_date_and_place(parts)
+    fills: KnownFills = {}
     for group in groups:  # which grows by each step of a series
         if roles := _as_bands(group, names_are_bands, needs_dates):
-            products.append(_product(roles, [part for part in group if part.mask_code]))
+            products.append(_product(roles, [part for part in group if part.mask_code], fills))
         elif series := _as_series(group):
             groups += _by_date_and_place(series)
         else:
@@ -85,13 +90,16 @@ def _are_names(labels: Sequence[str]) -> bool:
     return all(labels) and len(set(labels)) == len(labels)
 
 
-def _product(roles: list[tuple[Part, str]], masks: list[Part]) -> Product:
+def _product(roles: list[tuple[Part, str]], masks: list[Part], fills: KnownFills) -> Product:
     named = [(part, _band_names(part, role)) for part, role in roles]
     named.sort(key=lambda pair: band_order(pair[1][0]))
     files = [part for part, _ in named]
+    key = tuple((part.raster.source.path, part.filled_together) for part in files)
+    if key not in fills:
+        fills[key] = find_fills([part.raster.with_bands(part.filled_together) for part in files])
     layers = {
-        name: Layer(part.raster, part.places[index], fill)
-        for (part, names), fill in zip(named, find_fills([part.raster for part in files]))
+        name: Layer(part.raster, part.places[index], fill, part.filled_together)
+        for (part, names), fill in zip(named, fills[key])
         for index, name in enumerate(names)
         if not part.code_at(index)
     }

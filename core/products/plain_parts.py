@@ -47,6 +47,11 @@ class Part:
         return replace(self, places=tuple(self.places[at] for at in indices), labels=labels)
 
     @property
+    def filled_together(self) -> tuple[int, ...]:
+        """The places of the bands that tell fill: its own or, as one band's 0 may be data, all."""
+        return self.places if len(self.places) > 1 else tuple(range(len(self.raster.bands)))
+
+    @property
     def mask_code(self) -> QualityCode | None:
         """How to read it, if it is nothing but a quality mask such as SCL."""
         return self.code_at(0) if len(self.places) == 1 else None

@@ -19,11 +19,15 @@ MOST_LISTED = 30
 
 @dataclass(frozen=True)
 class Layer:
-    """One band of a file. Its scale and offset give the value that is wanted."""
+    """One band of a file. Its scale and offset give the value that is wanted.
+
+    A pixel is `fill` if it is so in the bands at the places `filled_together`.
+    """
 
     raster: Raster
     place: int = 0
     fill: Fill | None = None
+    filled_together: tuple[int, ...] = ()
 
     @property
     def band(self) -> Band:

@@ -176,6 +176,7 @@ def _plain_rasters(
     listed = [f for f in listing.files if f not in chosen and _is_raster(f)]
     # An archive that lies beside rasters is most often the one that they came out of.
     loose = [f for f in listed if f not in listing.packed or listing.packed[f] in listing.chosen]
+    loose = [f for f in loose if not _is_result(f)]
     described = [
         Raster.describe(layers.get(file, file))
         for file in listing.progress.over([*chosen, *(loose or listed)])

@@ -118,6 +118,8 @@ def _item(folder: str, prefix: str) -> dict[str, Any]:
     """The STAC item of the files, if exactly one is beside them."""
     items, own = {}, _parse(prefix)
     for file in files_in(folder, r".*\.json"):
+        if own and (named := _parse(name_of(file))) and _view(named) != _view(own):
+            continue  # a flat folder has one for every product
         try:
             item = json.loads(read_text(file))
             ids = (item["id"], item["properties"].get("s2:product_uri"))

@@ -125,14 +125,14 @@ class Scratch:
 
     def _copy_layers(self, source: Source, progress: Progress) -> Copy:
         encoding, layers = self.stack.encoding, list(source.layers.values())
-        raster = layers[0].raster
+        raster, by_date = layers[0].raster, {each.filled_together: each for each in layers}
 
         def pieces() -> Iterator[tuple[Window, Array]]:
             for window, values, missing in decode(raster, source.window):
-                for filled in self._fill(layers[0], window, values):
-                    missing = filled | (
-                        np.zeros(values.shape, bool) if missing is None else missing
-                    )
+                for places, layer in by_date.items():
+                    for filled in self._fill(layer, window, values):
+                        missing = np.zeros(values.shape, bool) if missing is None else missing
+                        missing[list(places)] |= filled
                 gaps = [None] * len(values) if missing is None else missing
                 stored = [encoding.encode(values[e.place], gaps[e.place], e) for e in layers]
                 yield window.within(source.window), np.stack(stored)
@@ -150,7 +150,8 @@ class Scratch:
 
         if not layer.fill:
             return []
-        found = layer.fill.find(layer.raster, values, None, read)
+        places = list(layer.filled_together)
+        found = layer.fill.find(layer.raster.with_bands(places), values[places], None, read)
         for marker in found:
             self._filled.setdefault(marker, set()).add(layer.raster.title)
         return list(found.values())

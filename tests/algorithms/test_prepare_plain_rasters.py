@@ -32,6 +32,9 @@ LAYOUTS = {
     "other layers": ("height slope", 1, (), "height|slope"),
     "days": ("z_20191201 a_20200105", 1, ["ndvi"], "ndvi 2019-12-01|ndvi 2020-01-05"),
     "days first": ("evi_31.12.2019 evi_01.02.2020", 1, (), "evi 2019-12-31|evi 2020-02-01"),
+    "days without zeros": ("v_2020-1-5 v_2020-1-25", 1, (), "band1 2020-01-05|band1 2020-01-25"),
+    "days first without zeros": ("1.5.2020 2.5.2020", 1, (), "band1 2020-05-01|band1 2020-05-02"),
+    "years with a pixel size": ("ndvi_2019_10m ndvi_2020_10m", 1, (), "ndvi 2019|ndvi 2020"),
     "days of the year": ("M.A2020060.h1 M.A2020061.h1", 1, (), "band1 2020-02-29|band1 2020-03-01"),
     "months": ("s_2020_9 s_2020_10", 1, (), "band1 2020-09|band1 2020-10"),
     "months by name": ("May2020 June2020", 1, (), "band1 2020-05|band1 2020-06"),
@@ -139,6 +142,23 @@ def test_undeclared_fill_and_flagged_cloud_stay_out_of_a_median(tmp_path):
     expected[:, -3:, 5:] -= 50
     assert result.names == ["B4", "B8"] and (result.values == expected).all()
     assert "0 in every band" in result.log
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16])
+def test_the_fill_of_one_date_in_a_stack_stays_out_of_a_median(tmp_path, dtype):
+    stack = np.tile(VALUES[:3] % 200 + 1, (3, 1, 1)).astype(dtype)
+    stack[:6, :, :20] = 0
+    names = [f"2020010{day}_B{band}" for day in (1, 2, 3) for band in (2, 3, 4)]
+    write(tmp_path / "in", "export.tif", stack, names=names)
+    assert (prepare(tmp_path, tmp_path / "in", COMPOSITE=1).values == stack[6:]).all()
+
+
+def test_a_result_beside_an_archive_does_not_hide_it_from_the_next_run(tmp_path):
+    write(tmp_path / "packed", "image.tif", VALUES[:3])
+    (folder := tmp_path / "in").mkdir()
+    zipped(tmp_path / "packed", folder)
+    for _ in range(2):
+        assert (prepare(folder, folder).values == VALUES[:3]).all()
 
 
 def test_a_mask_beside_an_image_is_applied(tmp_path):

@@ -91,6 +91,13 @@ def test_landsat_as_folders_and_tars(tmp_path, craft, level):
         assert_shows(prepare(tmp_path, source), GROUND, LANDSAT_BANDS, 30, within)
 
 
+def test_landsat_files_may_be_named_as_a_catalogues_assets(tmp_path):
+    root, assets = landsat(tmp_path), ("blue", "green", "red", "nir08", "swir16", "swir22")
+    for number, asset in enumerate(assets, 2):
+        next(root.glob(f"*_B{number}.TIF")).rename(root / f"{asset}.tif")
+    assert_shows(prepare(tmp_path, root), GROUND, LANDSAT_BANDS, 30, 1e-4)
+
+
 def test_landsat_needs_its_metadata_only_at_level_1(tmp_path):
     roots = [landsat(tmp_path / str(level), level=level) for level in (1, 2)]
     for root in roots:
