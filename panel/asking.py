@@ -25,11 +25,13 @@ class Asking:
         self._asked_by: Model | None = None
         # For each past question of this bout, the place of its answer in the undo stack.
         self._answers: list[int | None] = []
+        self._saved = 0  # how many of them can no longer be undone
         session.learnt.connect(self._look_for_more)
+        session.saved.connect(self._note_saving)
 
     def start(self, crs: Crs) -> None:
         """Begin to ask. `crs` is the image's."""
-        self._crs, self._answers = crs, []
+        self._crs, self._answers, self._saved = crs, [], 0
         self.questions.waiting.clear()
         self._stepper.start(self)
         self._show()
@@ -47,17 +49,24 @@ class Asking:
             self._advance(None)
 
     def back(self) -> None:
-        if self._answers:
+        if self._can_go_back:
             answer, layer = self._answers.pop(), self._session.layer
             if layer and answer == layer.layer.undoStack().index():
-                layer.layer.undoStack().undo()
-                layer.layer.triggerRepaint()
+                layer.undo()
             self.questions.go_back()
             self._show()
 
     def stop(self) -> None:
         self.lane.cancel()
         self._stepper.finish()
+
+    @property
+    def _can_go_back(self) -> bool:
+        return len(self._answers) > self._saved
+
+    def _note_saving(self) -> None:
+        self._saved = len(self._answers)
+        self._stepper.back.setEnabled(False)
 
     def _advance(self, answer: int | None) -> None:
         self._answers.append(answer)
@@ -71,12 +80,12 @@ class Asking:
             answered = sum(each is not None for each in self._answers)
             detail = [tr("Answered: {}.").format(answered), *[guess] * bool(question.guess)]
             stepper.say(
-                tr("What is inside the small outline?"), " ".join(detail), bool(self._answers)
+                tr("What is inside the small outline?"), " ".join(detail), self._can_go_back
             )
             stepper.go_to(from_wkb(question.place.wkb), self._crs, session.grower.pixel_side)
         else:
             stepper.marker.clear()
-            stepper.say(tr("Looking for a good question…"), "", bool(self._answers))
+            stepper.say(tr("Looking for a good question…"), "", self._can_go_back)
         self._look_for_more()
 
     def _look_for_more(self) -> None:

@@ -63,6 +63,7 @@ class AssessPage(QWidget):
         self.class_map = LayerChoice(Filter.RasterLayer, "The map to assess", "Choose a map")
         self.points = LayerChoice(Filter.PointLayer, "Its reference points", "None yet")
         self.field, self._later = FieldChoice(), timer(self, 0, self.refresh)
+        self._once_saved = timer(self, 0, self._ask_anew)
         self.create = tool_button("Create…", "Draw random points", guarded(self._create))
         self.images = {
             name: LayerChoice(Filter.RasterLayer, f"The image to show for the class {name}")
@@ -103,6 +104,7 @@ class AssessPage(QWidget):
         if self.class_map.currentLayer() is None:
             self._offer(QgsProject.instance().layerTreeRoot().layerOrder()[::-1])
         self._watch_points()
+        self._take_fields()
         self.refresh()
 
     def detach(self) -> None:
@@ -140,9 +142,9 @@ class AssessPage(QWidget):
 
     def _fields(self) -> list[str]:
         """The fields to fill in: two for a map of change."""
-        names = {self.field.itemText(at).lower() for at in range(self.field.count())}
-        if names >= set(DATE_FIELDS):
-            return list(DATE_FIELDS)
+        names = {name.lower(): name for name in map(self.field.itemText, range(self.field.count()))}
+        if names.keys() >= set(DATE_FIELDS):
+            return [names[each] for each in DATE_FIELDS]
         return [self.field.currentText()] if names else []
 
     def _offer(self, layers: list[Any]) -> None:
@@ -154,15 +156,33 @@ class AssessPage(QWidget):
                 self.points.setLayer(layer)
 
     def _take_points(self) -> None:
-        self.field.offer(self.points.currentLayer(), ("reference", "class"), "stratum", "weight")
+        self._list_fields("")
         self._watch_points()
         self._take_choice()
+
+    def _take_fields(self) -> None:
+        before = self._fields()
+        self._list_fields(self.field.currentText())
+        if self._fields() != before:
+            self._take_choice()
+
+    def _list_fields(self, kept: str) -> None:
+        likeliest = (kept, "reference", "class")
+        self.field.offer(self.points.currentLayer(), likeliest, "stratum", "weight")
 
     def _watch_points(self) -> None:
         self._edits.clear()
         if (points := self.points.currentLayer()) is not None:
             edits = (points.layerModified, points.afterCommitChanges, points.afterRollBack)
             self._edits.add(self._later.start, *edits)
+            self._edits.add(self._take_fields, points.updatedFields)
+            ends = (points.afterCommitChanges, points.editingStopped)
+            self._edits.add(self._once_saved.start, *ends)
+
+    def _ask_anew(self) -> None:
+        """Saving can give the points other ids, and the answers would then go to other points."""
+        if isinstance(steps := self.stepper.steps, ReferenceSteps):
+            steps.begin()
 
     def _take_choice(self) -> None:
         self.lanes[0].cancel()
@@ -200,20 +220,19 @@ class AssessPage(QWidget):
 
     def _begin(self, classes: ClassList) -> None:
         points, class_map = self.points.currentLayer(), self.class_map.currentLayer()
-        gaps = gaps_in(points, self._fields())
         steps = ReferenceSteps(
-            points, gaps, class_map, classes, self.stepper, self._editor, self._show_date
+            points, self._fields(), class_map, classes, self.stepper, self._editor, self._show_date
         )
         self._blindfold.put_on([points, class_map, *layers_by_class()])
         self.table.fill(classes.classes)
         self._iface.actionPan().trigger()
         self.stepper.start(steps)
-        steps.show()
+        steps.begin()
 
     def _show_date(self, asked: str) -> None:
-        for name, choice in self.images.items() if asked in self.images else ():
+        for name, choice in self.images.items() if asked.lower() in self.images else ():
             if (image := choice.currentLayer()) is not None:
-                self._blindfold.show(image, name == asked)
+                self._blindfold.show(image, name == asked.lower())
 
     def _answer_with_new(self, name: str) -> None:
         if isinstance(steps := self.stepper.steps, ReferenceSteps):

@@ -8,6 +8,7 @@ from qgis.core import QgsCategorizedSymbolRenderer, QgsProject, QgsRasterLayer, 
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QRectF
 from qgis.PyQt.QtWidgets import QGraphicsRectItem
+from qgis.PyQt.QtXml import QDomDocument
 
 from .inputs import is_class_map
 from .overlay import DEPTH
@@ -28,12 +29,13 @@ class Blindfold:
     """Changes to which layers are shown, which can all be taken back."""
 
     def __init__(self, canvas: QgsMapCanvas) -> None:
-        self._canvas, self._links = canvas, Links()
+        self._canvas, self._links, self._saving = canvas, Links(), Links()
         self._was_shown: dict[str, bool] = {}
         self._curtain: QGraphicsRectItem | None = None
 
     def put_on(self, layers: list[Any]) -> None:
         """Hide some layers."""
+        self._saving.add_with_arguments(self._leave_out_of, QgsProject.instance().writeProject)
         for layer in layers:
             self.show(layer, False)
         if layers and self._curtain is None:  # the canvas shows its last picture until the next
@@ -53,10 +55,18 @@ class Blindfold:
     def take_off(self) -> None:
         """Show the layers as they were."""
         self._open_curtain()
+        self._saving.clear()
         while self._was_shown:
             layer, shown = self._was_shown.popitem()
             if (node := QgsProject.instance().layerTreeRoot().findLayer(layer)) is not None:
                 node.setItemVisibilityChecked(shown)
+
+    def _leave_out_of(self, project: QDomDocument) -> None:
+        """Give a project that is being saved its layers as the user had them."""
+        nodes = project.elementsByTagName("layer-tree-layer")
+        for node in (nodes.at(at).toElement() for at in range(nodes.count())):
+            if (shown := self._was_shown.get(node.attribute("id"))) is not None:
+                node.setAttribute("checked", "Qt::Checked" if shown else "Qt::Unchecked")
 
     def _open_curtain(self) -> None:
         self._links.clear()

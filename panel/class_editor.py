@@ -35,7 +35,7 @@ class ClassEditor(QWidget):
             tool_button("Rename", "Rename this class", self._guarded(self._ask_name)),
             tool_button("Colour", "Change this class's colour", self._guarded(self._ask_colour)),
             self._merge,
-            tool_button("Delete", "Delete this class and its labels", self._guarded(self.merge)),
+            tool_button("Delete", "Delete this class and its labels", self._guarded(self.delete)),
         )
         for at in range(changes.count()):
             changes.itemAt(at).widget().setSizePolicy(self.name_box.sizePolicy())
@@ -72,14 +72,20 @@ class ClassEditor(QWidget):
                 self._session.classes.swapped(old, replace(old, colour=colour))
             )
 
-    def merge(self, into: LabelClass | None = None) -> None:
-        """Give the chosen class's labels to another class, or else delete them with the class."""
+    def merge(self, into: LabelClass) -> None:
+        """Give the chosen class's labels to another class."""
+        self._remove_chosen(into)
+        self.table.choose(self.table.classes.index(into))
+
+    def delete(self) -> None:
+        """Delete the chosen class and its labels."""
+        self._remove_chosen(None)
+
+    def _remove_chosen(self, heir: LabelClass | None) -> None:
         old, classes, layer = self.table.chosen, self._session.classes, self._session.layer
         if old and layer:
             layer.show(classes)
-            layer.relabel(old, into, classes.swapped(old, None))
-            if into:
-                self.table.choose(self.table.classes.index(into))
+            layer.relabel(old, heir, classes.swapped(old, None))
 
     def _ask_name(self) -> None:
         if old := self.table.chosen:

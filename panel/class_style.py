@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain, count
+
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
     QgsFeatureRenderer,
@@ -29,12 +31,23 @@ def show_classes(layer: QgsVectorLayer, field: str, classes: ClassList) -> None:
         _set_renderer(layer, renderer)
 
 
-class Restyle(QgsVectorLayerUndoCommand):
-    """A change of the class list, which is undone together with the edits that go with it."""
+def hidden_classes(layer: QgsVectorLayer, field: str) -> set[Value]:
+    """The keys of the classes that are unticked in the legend."""
+    categories = layer.renderer().categories() if _is_by(layer, field) else []
+    return {key for each in categories if not each.renderState() for key in _keys(each)}
 
-    def __init__(self, layer: QgsVectorLayer, field: str, classes: ClassList) -> None:
+
+class Restyle(QgsVectorLayerUndoCommand):
+    """A change of the class list, which is undone together with the edits that go with it.
+
+    A class that is new to the style gets the symbol of the `former` one.
+    """
+
+    def __init__(
+        self, layer: QgsVectorLayer, field: str, classes: ClassList, former: Value
+    ) -> None:
         super().__init__(layer.editBuffer())
-        self._layer, self._other = layer, _renderer(layer, field, classes)
+        self._layer, self._other = layer, _renderer(layer, field, classes, former)
 
     def redo(self) -> None:
         shown, self._other = self._other, self._layer.renderer().clone()
@@ -52,20 +65,35 @@ def _is_by(layer: QgsVectorLayer, field: str) -> bool:
     return LayerLegend.of(layer).styled_by.lower() == field.lower()
 
 
-def _renderer(layer: QgsVectorLayer, field: str, classes: ClassList) -> QgsFeatureRenderer:
+def _keys(category: QgsRendererCategory) -> set[Value]:
+    values = category.value() if isinstance(category.value(), list) else [category.value()]
+    return {class_key(plain_value(value)) for value in values}
+
+
+def _back_up(layer: QgsVectorLayer) -> None:
+    """Keep the user's own style on offer."""
+    title, styles = tr("Before labelling"), layer.styleManager()
+    names = chain([title], (f"{title} {number}" for number in count(2)))
+    styles.addStyleFromLayer(next(name for name in names if name not in styles.styles()))
+
+
+def _renderer(
+    layer: QgsVectorLayer, field: str, classes: ClassList, former: Value = None
+) -> QgsFeatureRenderer:
     """A renderer of the classes, which keeps the symbols that the user has given them."""
     old: dict[Value, QgsRendererCategory] = {}
     if _is_by(layer, field):
         for category in layer.renderer().categories():
-            value = category.value()
-            old[class_key(plain_value(value[0] if isinstance(value, list) else value))] = category
+            old |= dict.fromkeys(_keys(category), category)
+        if len(old) > len(layer.renderer().categories()):  # a category of several classes is split
+            _back_up(layer)
     elif layer.featureCount():
-        # The user's own style stays on offer, and features with no class stay in sight.
-        layer.styleManager().addStyleFromLayer(tr("Before labelling"))
+        _back_up(layer)
+        # Features with no class stay in sight.
         old[None] = QgsRendererCategory("", _new_symbol(), tr("No class"))
     categories = []
     for each in classes.classes:
-        own = old.get(each.key)
+        own = old.get(each.key, None if former is None else old.get(former))
         symbol = own.symbol().clone() if own else _new_symbol()
         if symbol.color().name() != each.colour:
             colour = QColor(each.colour)
@@ -75,7 +103,7 @@ def _renderer(layer: QgsVectorLayer, field: str, classes: ClassList) -> QgsFeatu
         # Text is its class's name, so the user is free to give it another in the legend.
         label = own.label() if own and not classes.coded and own.value() == value else each.name
         categories.append(QgsRendererCategory(value, symbol, label, not own or own.renderState()))
-    categories += [old[None]] if None in old else []
+    categories += [old[None]] if None in old and _keys(old[None]) == {None} else []
     return QgsCategorizedSymbolRenderer(field, categories)
 
 

@@ -23,7 +23,7 @@ class Editor:
 
     def __init__(self, iface: Any) -> None:
         self._iface, self._links = iface, Links()
-        # By layer id. Python forgets the commands that it has put on a stack with the stack.
+        # Undo stacks by layer id, held so that Python does not collect our commands on them.
         self._stacks: dict[str, Any] = {}
 
     def watch(self) -> None:

@@ -121,7 +121,7 @@ class Inputs(QWidget):
         labels = row(self.labels, self.field)
         labels.setStretch(0, 1)
         self.setLayout(column(form(("Image", row(self.image, more)), ("Labels", labels)), sides))
-        self._links, self._layer_links = Links(), Links()
+        self._links, self._layer_links, self._attached = Links(), Links(), False
         for choice in (self.image, self.dem, self.cloud):
             choice.chosen.connect(self._watch)
         for choices in (self.extra, self.categorical):
@@ -132,7 +132,7 @@ class Inputs(QWidget):
 
     def attach(self, active: Any) -> None:
         """Follow the project, and make a first choice. `active` is the active layer, if any."""
-        project = QgsProject.instance()
+        project, self._attached = QgsProject.instance(), True
         self._links.add(self._offer, project.layersAdded, project.layersRemoved)
         self._links.add(self._find_image, project.layersAdded)
         self._links.add(self._layer_links.clear, project.layersWillBeRemoved)
@@ -144,6 +144,7 @@ class Inputs(QWidget):
 
     def detach(self) -> None:
         """Stop following the project."""
+        self._attached = False
         self._links.clear()
         self._layer_links.clear()
 
@@ -197,6 +198,8 @@ class Inputs(QWidget):
         self.labels_changed.emit()
 
     def _watch(self) -> None:
+        if not self._attached:  # nothing would unlink a layer before it is deleted
+            return
         self._layer_links.clear()
         for found in self.rasters().values():
             for layer in found if isinstance(found, list) else [found]:

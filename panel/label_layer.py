@@ -27,7 +27,7 @@ from ..core.labels import LabelRecord, Labels, Value, class_key
 from ..core.progress import Progress
 from ..core.wording import title_of
 from .background import Job
-from .class_style import Restyle, show_classes
+from .class_style import Restyle, hidden_classes, show_classes
 from .editing import Editor, require_done, require_room
 from .geometry import Crs, polygons_of, reprojected
 from .new_files import new_file
@@ -99,9 +99,10 @@ class LabelLayer:
                 self._add(part, {self.layer.fields().lookupField(self.field): value})
 
     def erase(self, shape: QgsGeometry, pixel_area: float, whole: bool) -> None:
-        """Rub out what lies under a shape, or else the `whole` of each polygon that it touches."""
+        """Rub out what shows under a shape, or else the `whole` of each polygon that it touches."""
         own = reprojected(shape, self.crs, self.layer.crs())
-        if touched := self._touching(own):
+        hidden = hidden_classes(self.layer, self.field)
+        if touched := [each for each in self._touching(own) if self._key(each) not in hidden]:
             with self.editor.command(self.layer, "Erase labels"):
                 if whole:
                     for feature in touched:
@@ -115,6 +116,11 @@ class LabelLayer:
         layer, column = self.layer, self.layer.fields().lookupField(self.field)
         request = QgsFeatureRequest().setFlags(QgsFeatureRequest.Flag.NoGeometry)
         ids = [each.id() for each in layer.getFeatures(request) if self._key(each) == old.key]
+        if layer.subsetString() and not (new and new.values == old.values):
+            raise UserError(
+                f"Layer '{layer.name()}' has a filter, which may hide some labels of "
+                f"'{old.name}'. Clear the filter to change the whole class."
+            )
         require_room(layer, self.field, new.values[0] if new else None)
         with self.editor.command(layer, "Change a class"):
             for each in ids:
@@ -122,7 +128,17 @@ class LabelLayer:
                     require_done(layer.deleteFeature(each), layer)
                 elif new.values != old.values:
                     require_done(layer.changeAttributeValue(each, column, new.values[0]), layer)
-            layer.undoStack().push(Restyle(layer, self.field, classes))
+            layer.undoStack().push(Restyle(layer, self.field, classes, old.key))
+
+    def undo(self) -> None:
+        """Take the last edit back."""
+        self.layer.undoStack().undo()
+        self.layer.triggerRepaint()
+
+    def redo(self) -> None:
+        """Make the edit that was taken back again."""
+        self.layer.undoStack().redo()
+        self.layer.triggerRepaint()
 
     def _key(self, feature: QgsFeature) -> Value:
         return class_key(plain_value(feature[self.field]))

@@ -39,16 +39,22 @@ def gaps_in(points: QgsVectorLayer, fields: list[str]) -> list[tuple[int, str]]:
 
 @dataclass
 class ReferenceSteps:
-    """The questions about the `gaps` in some points. `on_field` is told of each one's field."""
+    """The questions about the empty `fields` of some points. `on_field` is told of each one's."""
 
     points: QgsVectorLayer
-    gaps: list[tuple[int, str]]
+    fields: list[str]
     class_map: QgsRasterLayer
     classes: ClassList
     stepper: Stepper
     editor: Editor
     on_field: Callable[[str], None]
+    gaps: list[tuple[int, str]] = field(default_factory=list, init=False)
     at: int = field(default=0, init=False)
+
+    def begin(self) -> None:
+        """Ask the first of the questions that are open now."""
+        self.gaps, self.at = gaps_in(self.points, self.fields), 0
+        self.show()
 
     def answer(self, at: int) -> None:
         self._write(self.classes.classes[at].values[0])

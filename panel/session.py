@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
@@ -25,6 +26,7 @@ class Session(QObject):
 
     changed = pyqtSignal()
     learnt = pyqtSignal()
+    saved = pyqtSignal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -83,6 +85,7 @@ class Session(QObject):
             edits = (own.layerModified, own.afterRollBack, own.afterCommitChanges, own.dataChanged)
             looks = (own.subsetStringChanged, own.crsChanged, own.rendererChanged, own.styleChanged)
             self._links.add(self._note_edit, *edits, *looks)
+            self._links.add(self.saved.emit, own.afterCommitChanges)
             self._note_edit()
         self.changed.emit()
 
@@ -131,6 +134,8 @@ class Session(QObject):
 
     def _take_fit(self, fit: tuple[Study, Model]) -> None:
         self.study, self.model = fit
+        if self.grower:  # so that what has been decoded serves the next fit and the preview
+            self.grower = replace(self.grower, scene=self.study.opened)
         self._pause.start()
         self.learnt.emit()
 

@@ -22,7 +22,7 @@ KEYS = "Press its class's key, or type a new name. Space skips."
 
 
 class Steps(Protocol):
-    """Whatever has the questions."""
+    """A sequence of questions that the stepper shows."""
 
     def answer(self, at: int) -> None:
         """Give the place the class in this row of the list."""

@@ -157,13 +157,11 @@ class Toolbox(QWidget):
 
     def _undo(self) -> None:
         if self._session.layer:
-            self._session.layer.layer.undoStack().undo()
-            self._session.layer.layer.triggerRepaint()
+            self._session.layer.undo()
 
     def _redo(self) -> None:
         if self._session.layer:
-            self._session.layer.layer.undoStack().redo()
-            self._session.layer.layer.triggerRepaint()
+            self._session.layer.redo()
 
     def _save(self) -> None:
         if self._session.layer:

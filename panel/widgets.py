@@ -37,7 +37,7 @@ class Links:
     def add(self, slot: Callable[[], object], *signals: Any) -> None:
         """Call a slot, without the signal's arguments, on each of some signals."""
         for signal in signals:
-            self.add_with_arguments(lambda *_: slot() and None, signal)
+            self.add_with_arguments(lambda *_: slot(), signal)
 
     def add_with_arguments(self, slot: Callable[..., Any], signal: Any) -> None:
         """Call a slot with a signal's arguments."""

@@ -1,9 +1,10 @@
 """However the work ends, no label is lost and nothing is left running."""
 
 import pytest
+from qgis.PyQt.QtCore import Qt
 
 from tests.desktop import pause, working_threads
-from tests.farm import rows
+from tests.farm import rows, values
 from tests.files import read_vector
 
 WAYS = {
@@ -80,3 +81,14 @@ def test_a_saved_project_opens_with_its_image_labels_and_classes(desktop, farm):
     desktop.project.read(str(farm.folder / "work.qgz"))
     desktop.settle()
     assert list(desktop.counts.items()) == [("water", 0), ("crop", 1)]
+
+
+def test_the_dock_reopens_in_another_project_after_side_layers_were_chosen(desktop, farm):
+    extra, side = desktop.page.inputs.extra, desktop.add(farm.raster(values(seed=3))).id()
+    extra.setItemCheckState(extra.findData(side), Qt.CheckState.Checked)
+    desktop.dock.close()
+    desktop.project.clear()
+    pause(1)
+    image = desktop.add(farm.image)
+    desktop.launcher.action.trigger()
+    assert desktop.page.inputs.rasters() == {"INPUT": image}

@@ -3,7 +3,14 @@
 import numpy as np
 import pytest
 from osgeo import gdal
-from qgis.core import QgsCoordinateTransform, QgsGeometry, QgsVectorLayer
+from qgis.core import (
+    QgsCategorizedSymbolRenderer,
+    QgsCoordinateTransform,
+    QgsFillSymbol,
+    QgsGeometry,
+    QgsRendererCategory,
+    QgsVectorLayer,
+)
 
 from neural_landcover.core.errors import UserError
 from neural_landcover.core.labels import burn
@@ -140,7 +147,7 @@ def test_rename_recolour_merge_and_delete_and_their_undo(desktop, farm):
     classes.merge(classes.table.classes[1])
     note()
     assert desktop.counts == {"forest": 8, "water": 4}
-    classes.merge()
+    classes.delete()
     note()
     assert desktop.counts == {"water": 4} and desktop.page.overlay.preview is None
     for expected in steps[-2::-1]:
@@ -197,3 +204,36 @@ def test_the_chosen_field_stays_as_other_layers_come_and_go(desktop, farm):
     desktop.project.removeMapLayer(desktop.project.addMapLayer(other))
     desktop.settle()
     assert desktop.counts == {"4": 4, "5": 4, "6": 4}
+
+
+def test_a_users_own_categories_outlive_labelling_and_renaming(desktop, farm):
+    layer, hatched = (
+        desktop.add(farm.vector(rows())),
+        QgsFillSymbol.createSimple({"style": "cross"}),
+    )
+    own = [QgsRendererCategory(each, hatched.clone(), "") for each in (["crop", "forest"], "water")]
+    layer.setRenderer(QgsCategorizedSymbolRenderer("class", own))
+    desktop.page.inputs.labels.setLayer(layer)
+    desktop.settle()
+    desktop.page.classes.table.choose(2)
+    desktop.page.classes.rename("lake")
+    lake = layer.renderer().categories()[2]
+    assert lake.value() == "lake" and lake.symbol().symbolLayer(0).properties()["style"] == "cross"
+    layer.styleManager().setCurrentStyle("Before labelling")
+    assert [each.value() for each in layer.renderer().categories()] == [["crop", "forest"], "water"]
+
+
+def test_labels_that_are_out_of_sight_are_neither_erased_nor_left_behind(desktop, farm):
+    desktop.use(farm.vector(rows()))
+    desktop.page.classes.recolour("#123456")
+    spot, before = tuple(np.argwhere(labelled(desktop, "crop"))[9]), desktop.layer.featureCount()
+    desktop.layer.setSubsetString("fid > 1")
+    desktop.settle()
+    with pytest.raises(UserError, match="has a filter"):
+        desktop.page.classes.rename("field")
+    desktop.layer.setSubsetString("")
+    desktop.press("E")
+    for is_shown in (False, True):
+        desktop.layer.renderer().updateCategoryRenderState(0, is_shown)
+        desktop.click(spot)
+        assert desktop.layer.featureCount() == before - is_shown

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
-from qgis.core import QgsVectorLayer
+from qgis.core import QgsProject, QgsVectorLayer
 
-from tests.farm import MEANS, NAMES, TRUTH
+from tests.desktop import pause
+from tests.farm import GRID, MEANS, NAMES, TRUTH, rows
+from tests.files import point
 from tests.qgis_session import run
 
 
@@ -146,3 +148,48 @@ def test_a_point_that_is_deleted_while_it_is_asked_about_is_passed_over(desktop,
     blind.stepper.steps.answer(0)
     assert desktop.in_the_middle() != first
     assert not any(each["reference"] for each in points.getFeatures())
+
+
+def test_answers_go_to_the_right_points_after_saving_has_renumbered_them(desktop, farm, blind):
+    given = [None, "kept"] * 4
+    marks = [(point(GRID, 5, 5 + 9 * at), {"reference": each}) for at, each in enumerate(given)]
+    points = desktop.add(farm.vector(marks[::-1], suffix=".shp"))
+    blind.points.setLayer(points)
+    blind.start.click()
+    desktop.settle()
+    assert points.startEditing() and points.deleteFeature(0) and points.commitChanges()
+    pause(1)
+    desktop.press(*"1111")
+    answers = [each["reference"] for each in points.getFeatures()]
+    assert not blind.stepper.steps and answers == ["crop", "kept"] * 3 + ["crop"]
+
+
+def test_the_points_fields_are_followed_and_may_be_in_capitals(desktop, farm, blind):
+    points = desktop.add(farm.vector([(point(GRID, 5, 5), {"BEFORE": "", "later": ""})]))
+    blind.points.setLayer(points)
+    points.startEditing()
+    points.renameAttribute(points.fields().lookupField("later"), "AFTER")
+    blind.start.click()
+    desktop.settle()
+    desktop.press("1", "2")
+    assert [(each["BEFORE"], each["AFTER"]) for each in points.getFeatures()] == [NAMES[:2]]
+
+
+def test_a_project_that_is_saved_blind_opens_with_its_layers_shown(desktop, farm, blind):
+    blind.start.click()
+    desktop.settle()
+    saved = QgsProject()
+    assert desktop.project.write(path := str(farm.path(".qgs"))) and saved.read(path)
+    shown = [len(each.layerTreeRoot().checkedLayers()) for each in (desktop.project, saved)]
+    assert shown[0] < shown[1] == saved.count()
+
+
+def test_back_goes_no_further_than_what_has_been_saved(desktop, farm):
+    desktop.use(farm.vector(rows()))
+    desktop.page.ask.click()
+    answer(desktop)
+    desktop.layer.commitChanges(False)
+    answer(desktop)
+    desktop.press("Backspace", "Backspace")
+    assert len(desktop.page.asking.questions.past) == 1
+    assert desktop.layer.featureCount() == len(rows()) + 1
