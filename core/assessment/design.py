@@ -22,8 +22,8 @@ ASSUMED_STRATA = (
     "The points have no 'stratum' and 'weight' fields, so they are assumed to be random within "
     "each class of this map. If they were picked by eye, the figures do not hold for the map."
 )
-# A stratum of no more points than this can lose them all by chance.
-FEW_POINTS = 10
+# A stratum of no more points than this can lose them all by chance, if it is so small a share.
+FEW_POINTS, MOST_LEFT_OUT = 10, 0.02
 # The intervals allow for this many unseen points, so weights may fall short by as much.
 UNSEEN_POINTS = 2
 UNIT_TOLERANCE = 0.02
@@ -158,7 +158,7 @@ class _Drawn:
         total, hectares = sum(totals.values()), class_map.hectares.sum()
         bare = [key for key in drawn if not labelled[key]]
         unlabelled = sum(totals[key] for key in bare) / total
-        if sum(len(drawn[key]) > FEW_POINTS for key in bare) or unlabelled > UNIT_TOLERANCE:
+        if sum(len(drawn[key]) > FEW_POINTS for key in bare) or unlabelled > MOST_LEFT_OUT:
             raise UserError(
                 f"No point of stratum {quoted(map(label_text, bare))} in '{points.title}' is "
                 "labelled, so part of the map would go unmeasured. Label some."

@@ -103,7 +103,8 @@ def _share(
 
     Olofsson's interval takes a stratum in which no error was met to have none. So, as Clopper and
     Pearson's does, each end here is that of a sample with one more point that tells against it.
-    That point goes in the stratum where it tells most, of those that could hold it.
+    That point goes in the stratum where it tells most, of those that could hold it:
+    `could_hit` and `could_miss` mark the kinds of point whose stratum could.
     """
     sizes = np.bincount(strata, moments[0]).clip(1)
     sums = np.array([np.bincount(strata, moments[p] * x) for p in (1, 2) for x in (hits, among)])

@@ -167,6 +167,14 @@ def _within(window: Window, rows: Array, cols: Array) -> Array:
 
 def _unmapped_share(wkbs: list[bytes], pixels: float, grid: Grid) -> float:
     """The share of a zone that lacks a class, or 0 if rounding to pixels could explain it."""
-    area = sum(ogr.CreateGeometryFromWkb(wkb).GetArea() for wkb in wkbs)
-    size = area / abs(np.linalg.det(np.reshape(grid.transform, (2, 3))[:, 1:]))
-    return 1 - pixels / size if size - pixels > NOTABLE_SHARE * size + 2 * np.sqrt(size) else 0
+
+    def share(area: float) -> float:
+        size = area / abs(np.linalg.det(np.reshape(grid.transform, (2, 3))[:, 1:]))
+        return 1 - pixels / size if size - pixels > NOTABLE_SHARE * size + 2 * np.sqrt(size) else 0
+
+    parts = ogr.Geometry(ogr.wkbMultiPolygon)
+    for part in map(ogr.CreateGeometryFromWkb, wkbs):
+        if part.GetGeometryName() == "POLYGON":
+            parts.AddGeometry(part)
+    # Parts may overlap. Their union is slow, and so is left until it matters.
+    return share(parts.GetArea()) and share(parts.UnionCascaded().GetArea())

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from ..arrays import Array
 from ..assessment import (
@@ -158,7 +159,7 @@ def _named_alike(before: ClassMap, after: ClassMap) -> tuple[list[ClassMap], boo
 def _check_codes_agree(hectares: Array, titles: tuple[str, str]) -> str:
     """A note that classes were matched by code. It is refused where the places speak against it."""
     both = f"Only one of '{titles[0]}' and '{titles[1]}' has class names"
-    if hectares.trace() < 0.95 * hectares.max(axis=1).sum():
+    if hectares.trace() < 0.95 * hectares[linear_sum_assignment(hectares, maximize=True)].sum():
         raise UserError(
             f"{both}, and their codes do not seem to mean the same. Name the other's classes in a "
             "Paletted/Unique values style."

@@ -70,7 +70,7 @@ def generalise(
 
 
 def _merged(class_map: ClassMap, merge: Sequence[tuple[Value, Value]]) -> ClassMap:
-    """A new class takes the code and the colour of the first that goes into it."""
+    """The map with classes merged. A new one takes the code and colour of its first member."""
     legend, heads = class_map.legend, np.arange(len(class_map.legend))
     codes, names = list(legend.codes), list(legend.names)
     targets: dict[int, Value] = {}

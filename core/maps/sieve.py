@@ -24,8 +24,8 @@ ROUNDING = 1e-9
 class Sieve:
     """A minimum area, and the classes that are `spared` from it.
 
-    With `homes`, a patch joins only classes that have the same home as its own, and becomes that
-    home where it touches none.
+    On a change map, `homes` gives each class the unchanged class with the same start. A patch then
+    joins only classes that have the same home as its own, and becomes that home if it touches none.
     """
 
     min_hectares: float

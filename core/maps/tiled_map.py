@@ -96,7 +96,7 @@ class TiledMap:
         return sum(self.each(count, progress), np.zeros(VALUES))
 
     def write(self, path: Path, legend: Legend, shown: Array, progress: Progress) -> MapPicture:
-        """Write a styled map, and return its picture. `shown` has the first values' classes."""
+        """Write a styled map, and return its picture. `shown` has each value's legend index."""
         content, picture = RasterContent.of_classes(legend), MapPicture.blank(self.grid, legend)
         classes = np.pad(shown, (0, VALUES - len(shown)), constant_values=NO_CLASS)
         codes = np.full(NO_CLASS + 1, content.nodata, content.dtype)

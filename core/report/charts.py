@@ -173,7 +173,9 @@ def picture(colours: Array, title: str, kind: str, metres_across: float = 0) -> 
 
 def round_distance(most: float) -> tuple[float, str]:
     """The metres and the label of a scale bar that is no longer than so many metres."""
-    metres = max(s for s in np.array([1, 2, 5]) * 10 ** np.floor(np.log10(most)) if s <= most)
+    # The half is for just under a power of ten, where the logarithm rounds up.
+    steps = np.array([0.5, 1, 2, 5]) * 10 ** np.floor(np.log10(most))
+    metres = steps[steps <= most].max()
     return metres, f"{metres / 1000:,g} km" if metres >= 1000 else f"{metres:g} m"
 
 

@@ -124,6 +124,13 @@ def test_a_map_without_names_goes_by_code_only_where_the_places_agree(farm):
         changed(farm, named, farm.raster(np.uint8([2, 1, 3, 4, 5, 6])[AFTER], GRID))
 
 
+def test_most_of_a_class_may_change_on_a_map_without_names(farm):
+    before = np.digitize(np.indices(BEFORE.shape)[1], BEFORE.shape[1] * np.array([0.2, 0.6]))
+    after = np.where((before == 0) & (np.indices(BEFORE.shape)[0] % 4 > 0), 1, before)
+    _, table = changed(farm, named_map(farm, before, NAMES), farm.raster(np.uint8(after + 1), GRID))
+    assert table == table_of(before, after)
+
+
 def test_maps_with_nothing_in_common_are_refused(farm):
     before = named_map(farm, BEFORE, NAMES)
     with pytest.raises(QgsProcessingException, match="no class name in common"):

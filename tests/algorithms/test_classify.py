@@ -21,6 +21,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from neural_landcover.core.report.charts import round_distance
 from tests import farm as tidy
 from tests.farm import GRID, LABELLED, NAMES, TRUTH
 from tests.files import box, read_raster
@@ -207,3 +208,9 @@ def test_a_download_given_as_the_image_is_not_called_missing(farm):
 def test_the_reports_scale_bar_is_true(clean):
     width, label = re.search(r'class="scale".*?width:(.*?)%.*?<span>(.*?)<', clean.report).groups()
     assert label == "200 m" and float(width) == pytest.approx(100 * 200 / 900, abs=0.1)
+
+
+@pytest.mark.parametrize("metres", [np.nextafter(1000, 0), 1000, 0.3, 19_999])
+def test_a_scale_bar_is_round_and_fits(metres):
+    length, label = round_distance(metres)
+    assert metres / 2.5 <= length <= metres and re.fullmatch(r"(0\.)?[125]0* k?m", label)

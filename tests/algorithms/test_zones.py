@@ -73,6 +73,12 @@ def test_a_pixel_on_a_border_is_in_one_zone(farm):
     assert sum(column(table, "mapped_ha") for table in tables.values()) == pytest.approx(whole)
 
 
+def test_only_a_zone_that_lacks_classes_is_said_to_even_if_its_parts_overlap(farm):
+    twice = [("twice", (30, col, 60, 200)) for col in (200, 250)]
+    results, _ = by_zone(farm, [*twice, ("edge", (0, 0, 40, 100))])
+    assert "Part of 'edge' in" in results["log"]
+
+
 def test_a_zone_with_too_few_points_says_so_and_gets_pixel_counts(farm):
     results, tables = by_zone(farm, [("hamlet", (50, 50, 20, 20)), ("abroad", (0, 900, 9, 9))])
     hamlet = tables["hamlet"]
