@@ -86,6 +86,8 @@ def test_a_saved_project_opens_with_its_image_labels_and_classes(desktop, farm):
 def test_the_dock_reopens_in_another_project_after_side_layers_were_chosen(desktop, farm):
     extra, side = desktop.page.inputs.extra, desktop.add(farm.raster(values(seed=3))).id()
     extra.setItemCheckState(extra.findData(side), Qt.CheckState.Checked)
+    extra.checkedItemsChanged.emit(extra.checkedItems())
+    desktop.use(farm.labels)
     desktop.dock.close()
     desktop.project.clear()
     pause(1)
