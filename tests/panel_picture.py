@@ -4,11 +4,13 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from qgis.PyQt.QtGui import QImage
 from scipy import ndimage
+from scipy.cluster.vq import kmeans2
 
 from neural_landcover.core.scene import Raster
 from neural_landcover.core.synthetic.landscape import LEGEND
-from tests.desktop import Desktop, pause
+from tests.desktop import Desktop, pause, pixels_of
 from tests.files import read_raster
 from tests.qgis_session import run, start
 
@@ -26,6 +28,14 @@ def typical_places(cover, rng):
     return places
 
 
+def in_256_colours(image):
+    """In full colour, the picture would be half of the plugin's ZIP."""
+    colours = np.unique(pixels_of(image)).view(np.uint8).reshape(-1, 4)
+    palette = kmeans2(colours * 1.0, 254, minit="++", seed=0)[0].round().astype(np.uint8)
+    table = [*palette.view(np.uint32).ravel().tolist(), 0xFFFFFFFF, 0xFFEFEFEF]  # the panel's own
+    return image.convertToFormat(QImage.Format.Format_Indexed8, table)
+
+
 def draw(folder):
     image, truth, rng = folder / "sample.tif", folder / "truth.tif", np.random.default_rng(0)
     run("sample_scene", OUTPUT=image, TRUTH=truth)
@@ -37,7 +47,7 @@ def draw(folder):
             desktop.settle()
     pause(4000)  # for the accuracy
     desktop.iface.bar.hide()
-    desktop.iface.window.grab().save(str(PICTURE))
+    in_256_colours(desktop.iface.window.grab().toImage()).save(str(PICTURE))
     desktop.close()
 
 
