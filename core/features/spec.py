@@ -120,7 +120,8 @@ class FeatureSpec:
             )
         for stage in self.stages:
             own = features[row : row + stage.depth]
-            stage.compute(reader, window, Patch(window, features[: self.bands], valid), own)
+            so_far = Patch(window, features[: self.bands], valid, missing=missing)
+            stage.compute(reader, window, so_far, own)
             row += stage.depth
         features[-1] = 1
         patch = Patch(window, features, valid, certainty, missing, excluded)

@@ -11,6 +11,9 @@ from ..grid import Window
 from ..scene import Scene, SceneReader
 from .patch import Patch
 
+# The slope and the aspect where the DEM has no value.
+IN_A_VOID = (0.0, 0.5)
+
 
 @dataclass(frozen=True)
 class Terrain:
@@ -32,9 +35,10 @@ class Terrain:
     def compute(self, reader: SceneReader, window: Window, bands: Patch, out: Array) -> None:
         """Fill in the slope and the aspect."""
         metres = bands.layers[-1] / np.float32(self.gain)
-        out[:] = np.reshape(
-            _horn(metres, bands.valid, reader.scene.pixel_size.steps(window)), (2, -1)
-        )
+        # A height that was guessed for a void would make a cliff beside it.
+        known = bands.valid if bands.missing is None else bands.valid & ~bands.missing[-1]
+        out[:] = np.reshape(_horn(metres, known, reader.scene.pixel_size.steps(window)), (2, -1))
+        out[:, (bands.valid & ~known).ravel()] = np.reshape(IN_A_VOID, (2, 1))
 
 
 def _horn(elevation: Array, valid: Array, steps: Array) -> tuple[Array, Array]:

@@ -1,10 +1,14 @@
 """The files that GDAL and QGIS keep beside a file, and which of them are that file's own."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-APPENDED = (".aux.xml", ".ovr", ".ovr.aux.xml", ".msk", ".vat.dbf", "-wal", "-shm")
+from osgeo import gdal
+
+from ..errors import UserError, gdal_failures
+
+APPENDED = (".aux.xml", ".aux", ".ovr", ".ovr.aux.xml", ".msk", ".vat.dbf", "-wal", "-shm")
 PARTS = {
     ".shp": (".dbf", ".shx", ".prj", ".cpg", ".qix", ".sbn", ".sbx"),
     ".tab": (".dat", ".map", ".id", ".ind"),
@@ -24,7 +28,17 @@ def stale_with(file: Path) -> list[Path]:
     """What describes a file, and would wrongly be applied to its successor."""
     style = file.with_suffix(".qml")
     styled = file.suffix.lower() in RASTERS + VECTORS and not is_anothers_style(style, file)
-    return [*(Path(f"{file}{end}") for end in APPENDED), *parts_of(file), *[style] * styled]
+    appended = (Path(f"{file}{end}") for end in APPENDED)
+    return [*appended, *parts_of(file), *_pyramids(file), *[style] * styled]
+
+
+def _pyramids(file: Path) -> list[Path]:
+    """Its overviews in Erdas Imagine's form, which name the file that they belong to."""
+    pyramids = file.with_suffix(".aux")
+    with suppress(UserError), gdal_failures("It is no raster."):
+        if pyramids.is_file() and (dataset := gdal.Open(str(pyramids))):
+            return [pyramids] * (dataset.GetMetadataItem("HFA_DEPENDENT_FILE", "HFA") == file.name)
+    return []
 
 
 @contextmanager

@@ -12,7 +12,9 @@ from scipy.optimize import linear_sum_assignment
 from ..arrays import Array
 
 # As `prepare_imagery` names them: "red 2019-12-01", "red 2019-12", or a year and a season.
-DATED = re.compile(r"(.*?)[ _]*\b((?:19|20)\d\d)(?:-(0[1-9]|1[0-2])(?:-([0-3]\d))?|[ -]+(\D+))")
+DATED = re.compile(
+    r"(.*?)[ _]*(?<![^\W_])((?:19|20)\d\d)(?:-(0[1-9]|1[0-2])(?:-([0-3]\d))?|[ -]+(\D+))"
+)
 NEAR_DAYS = 16
 NO_MATCH = 1e6
 

@@ -13,11 +13,12 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from osgeo import gdal, gdal_array
+from osgeo import gdal
 
 from ..arrays import Array
 from ..errors import UserError
@@ -47,7 +48,7 @@ class DecodedCopy:
         self._folder = tempfile.mkdtemp(prefix="neural-landcover-")
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self._locks: dict[Window | None, threading.Lock] = {}
-        self._done: dict[Window, tuple[str, int]] = {}
+        self._done: dict[Window, tuple[str, np.dtype]] = {}
         self._stream: gdal.Dataset | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -96,21 +97,24 @@ class DecodedCopy:
 
     def read(self, window: Window, numbers: list[int], data_type: int) -> Array:
         """Some bands' (bands, rows, cols) in a window. `data_type` is the same in every call."""
-        (height, width), dtype = self._shape, gdal_array.GDALTypeCodeToNumericTypeCode(data_type)
-        values = np.empty((len(numbers), *window.shape), dtype)
+        height, width = self._shape
+        values: Array = np.empty(0)
         top, left = window.row // height * height, window.col // width * width
         for row, col in itertools.product(
             range(top, window.bottom, height), range(left, window.right, width)
         ):
             part = Window(row, col, height, width).overlap(self._whole)
-            path, bands = self._decoded(part, data_type)
-            stored = np.asarray(np.memmap(path, dtype, "r", shape=(bands, *part.shape)))
+            with self._using_the_folder():
+                path, dtype = self._decoded(part, data_type)
+                stored = np.asarray(np.memmap(path, dtype, "r")).reshape(-1, *part.shape)
+            if not values.size:  # GDAL 3.6 has no type for signed bytes, so only a part can tell
+                values = np.empty((len(numbers), *window.shape), dtype)
             to, of = (part.overlap(window).slices_in(each) for each in (window, part))
             for layer, number in zip(values, numbers):
                 layer[to] = stored[number - 1][of]
         return values
 
-    def _decoded(self, part: Window, data_type: int) -> tuple[str, int]:
+    def _decoded(self, part: Window, data_type: int) -> tuple[str, np.dtype]:
         if part not in self._done:
             with self._locks.setdefault(None if self._in_order else part, threading.Lock()):
                 if self._in_order:
@@ -127,24 +131,33 @@ class DecodedCopy:
 
     def _decode(self, dataset: gdal.Dataset, part: Window, data_type: int) -> None:
         path = os.path.join(self._folder, f"{part.row}-{part.col}")
-        slabs = part.split(max(VALUES_AT_ONCE // part.width, 1), part.width)
+        numbers = list(range(1, dataset.RasterCount + 1))
+        # Bands that are stored together are read together, or GDAL may decode them for each.
+        together = dataset.GetMetadataItem("INTERLEAVE", "IMAGE_STRUCTURE") == "PIXEL"
+        groups = [numbers] if together else [[number] for number in numbers]
+        slabs = part.split(max(VALUES_AT_ONCE // (part.width * len(groups[0])), 1), part.width)
+        with open(path, "wb") as file:
+            for group, slab in itertools.product(groups, slabs):
+                place = (slab.col, slab.row, slab.width, slab.height)
+                with self._source.reading():
+                    values = dataset.ReadAsArray(*place, band_list=group, buf_type=data_type)
+                for number, layer in zip(group, values.reshape(len(group), -1)):
+                    rows_before = (number - 1) * part.height + slab.row - part.row
+                    file.seek(rows_before * part.width * layer.itemsize)
+                    file.write(layer.data)
+        dataset.FlushCache()
+        self._done[part] = path, values.dtype
+
+    @contextmanager
+    def _using_the_folder(self) -> Iterator[None]:
         try:
-            with open(path, "wb") as file:
-                for number, slab in itertools.product(range(1, dataset.RasterCount + 1), slabs):
-                    place = (slab.col, slab.row, slab.width, slab.height)
-                    with self._source.reading():
-                        values = dataset.GetRasterBand(number).ReadAsArray(
-                            *place, buf_type=data_type
-                        )
-                    file.write(values.data)
+            yield
         except OSError as error:
             raise UserError(
                 f"Raster '{self._source.title}' cannot be decoded into the temporary folder "
-                f"'{tempfile.gettempdir()}': {error.strerror}. Make room there, or export the "
-                "raster as a tiled GeoTIFF."
+                f"'{tempfile.gettempdir()}': {error.strerror}. Make room there and choose the "
+                "raster again, or export it as a tiled GeoTIFF."
             ) from None
-        dataset.FlushCache()
-        self._done[part] = path, dataset.RasterCount
 
 
 def is_worth_rereading(size: int) -> bool:

@@ -52,7 +52,8 @@ class Raster:
     grid: Grid
     bands: tuple[Band, ...]
     data_type: int
-    striped: bool
+    in_strips: bool
+    band_count: int
     files: tuple[str, ...]
     alpha_bands: tuple[int, ...]
     notes: tuple[str, ...]
@@ -86,15 +87,24 @@ class Raster:
             described = tuple(_describe_band(band, source, band.GetBand() in bad) for band in data)
             files = _files(dataset)
             decoded = DecodedCopy.if_worthwhile(source, dataset, files)
-            striped = not decoded and _is_striped(dataset, files)
-        return cls(
-            source, grid, described, data_type, striped, files, tuple(alphas), notes, decoded
-        )
+            layout = (data_type, _is_striped(dataset, files), len(bands))
+        return cls(source, grid, described, *layout, files, tuple(alphas), notes, decoded)
 
     @property
     def title(self) -> str:
         """The name to call it by."""
         return self.source.title
+
+    @property
+    def striped(self) -> bool:
+        """Whether to read a pixel is to read its row."""
+        return self.in_strips and not self.decoded
+
+    @property
+    def decoded_bytes(self) -> int:
+        """The size that its decoded copy can reach. That has all the file's `band_count`."""
+        values = self.grid.whole.size * self.band_count * bool(self.decoded)
+        return values * gdal.GetDataTypeSize(self.data_type) // 8
 
     @property
     def bytes_per_pixel(self) -> int:
@@ -119,8 +129,7 @@ class Raster:
 
     def decoded_once(self) -> Raster:
         """The raster, read through a temporary copy if it is compressed."""
-        decoded = self.decoded or DecodedCopy.if_compressed(self.source)
-        return replace(self, decoded=decoded, striped=self.striped and not decoded)
+        return replace(self, decoded=self.decoded or DecodedCopy.if_compressed(self.source))
 
     def in_colour(self) -> Raster:
         """The raster as its red, green and blue, if its one band is indices into a colour table."""

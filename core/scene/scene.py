@@ -160,13 +160,12 @@ class Scene:
 
         Training reads around them three times, and then the map reads everything.
         """
-        size = sum(a.raster.grid.whole.size * a.raster.bytes_per_pixel for a in self.layers)
         parts = len(self.grid.whole.split(REREAD_SIDE, REREAD_SIDE))
-        labelled = len(by_cell(rows, cols, REREAD_SIDE, REREAD_SIDE))
-        if not is_worth_rereading(size) or 2 * labelled <= parts:
+        if 2 * len(by_cell(rows, cols, REREAD_SIDE, REREAD_SIDE)) <= parts:
             return self
-        layers = (replace(a, raster=a.raster.decoded_once()) for a in self.layers)
-        return replace(self, layers=tuple(layers))
+        layers = tuple(replace(a, raster=a.raster.decoded_once()) for a in self.layers)
+        size = sum(layer.raster.decoded_bytes for layer in layers)
+        return replace(self, layers=layers) if is_worth_rereading(size) else self
 
     def by_layer(self, values: Array) -> list[Array]:
         """An array with a row for each band, split into a part for each of the `layers`."""

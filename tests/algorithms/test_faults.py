@@ -219,3 +219,15 @@ def test_a_format_that_cannot_hold_an_output_is_refused_before_training(farm, ou
     with pytest.raises(QgsProcessingException, match="in one of"):
         run("classify", feedback, **farm.job(TRAINING=labels, **paths))
     assert "Reading" not in feedback.textLog()
+
+
+def test_overwriting_a_map_takes_its_erdas_pyramids_but_not_a_namesakes(farm):
+    path, namesake = farm.folder / "map.tif", farm.folder / "map.png"
+    gdal.Translate(str(namesake), farm.classify(OUTPUT=path)["OUTPUT"])
+    for owner in (path, namesake):
+        gdal.SetConfigOption("USE_RRD", "YES")
+        gdal.Open(str(owner)).BuildOverviews("NEAREST", [2])
+        gdal.SetConfigOption("USE_RRD", None)
+        assert path.with_suffix(".aux").exists()
+        farm.classify(OUTPUT=path)
+        assert path.with_suffix(".aux").exists() == (owner == namesake)

@@ -4,6 +4,11 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
 
+from neural_landcover.core.labels import encode_labels
+from neural_landcover.core.model.dated_bands import DatedBand
+from neural_landcover.core.progress import SILENT
+from neural_landcover.core.scene import SceneReader
+from neural_landcover.core.study import Settings, Study
 from tests import farm as tidy
 from tests.farm import BANDS, TRUTH
 from tests.files import read_raster
@@ -57,6 +62,19 @@ def test_a_gap_in_the_dem_is_filled_and_the_dem_alone_maps_nothing(farm):
     dem = farm.raster(np.where(COLS > 80, np.nan, ROWS * 1.0))
     image = farm.raster(tidy.values() * (ROWS > 2), nodata=0)
     assert ((farm.classify(INPUT=image, DEM=dem, METHOD=1).codes == 0) == (ROWS <= 2)).all()
+
+
+def test_a_void_in_the_dem_makes_no_cliff_beside_it(farm):
+    void = (abs(ROWS - 30) < 5) & (abs(COLS - 45) < 5)
+    scene, labels = farm.for_core(dem=farm.raster(np.where(void, np.nan, ROWS * 3.0)))
+    study = Study.prepare(scene, encode_labels(labels), None, Settings(context=False), SILENT)
+    patch = study.samples.spec.compute(SceneReader(study.scene), scene.grid.whole)
+    slopes = patch.layers[-3][scene.grid.whole.slices_in(patch.window)]
+    assert slopes == pytest.approx(np.degrees(np.arctan(0.3)) * ~void, abs=0.01)
+
+
+def test_dated_bands_may_be_joined_by_underscores():
+    assert DatedBand.of("ndvi_2019-12-01") == DatedBand.of("ndvi 2019-12-01") is not None
 
 
 @pytest.mark.parametrize(

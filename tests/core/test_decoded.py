@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from osgeo import gdal, gdal_array
 
+from neural_landcover.core.errors import UserError
 from neural_landcover.core.grid import Window
 from neural_landcover.core.scene import Raster
 from neural_landcover.core.scene import decoded as copies
@@ -82,3 +83,20 @@ def test_labels_all_over_a_compressed_scene_decode_it_once(farm, monkeypatch, ti
     farm.classify(INPUT=image).assert_same(usual)
     assert sum(part.size for part in parts) == (usual.codes.size if room else 0)
     assert not any(farm.folder.glob("neural-landcover-*"))
+
+
+@pytest.mark.parametrize("interleave", ["PIXEL", "BAND"])
+def test_a_copy_of_many_signed_bands_in_slabs_is_the_file(tmp_path, monkeypatch, interleave):
+    values = np.random.default_rng(0).integers(0, 256, (130, 40, 30)).astype(np.uint8)
+    options = ["COMPRESS=DEFLATE", f"INTERLEAVE={interleave}", "PIXELTYPE=SIGNEDBYTE"]
+    path = str(tmp_path / "a.tif")
+    gdal.GetDriverByName("GTiff").CreateCopy(path, gdal_array.OpenArray(values), options=options)
+    monkeypatch.setattr(copies, "VALUES_AT_ONCE", 500)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    plain, window = Raster.describe(path).with_bands([129, 3]), Window(5, 2, 33, 20)
+    copied, dataset = plain.decoded_once(), plain.source.open()
+    assert copied.decoded_bytes == values.size
+    assert (copied.read(dataset, window)[0] == plain.read(dataset, window)[0]).all()
+    shutil.rmtree(next(tmp_path.glob("neural-landcover-*")))
+    with pytest.raises(UserError, match="choose the raster again"):
+        copied.read(dataset, window)
