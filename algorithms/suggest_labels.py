@@ -6,7 +6,7 @@ from qgis.core import QgsGeometry, QgsWkbTypes
 
 from ..core.errors import UserError
 from ..core.labelling import quick_fit
-from ..core.labels import Labels, class_key, find_columns
+from ..core.labels import Labels, Value, class_key, encode_labels, find_columns
 from ..core.model import Model
 from ..core.scene import Scene
 from ..core.training import MOST_SUGGESTIONS, suggest_labels
@@ -72,7 +72,7 @@ class SuggestLabels(Algorithm):
                 workers=run.workers,
                 progress=run.progress.part(0.5, 1),
             )
-            guesses = () if not model else model.legend.names if kind is str else model.legend.codes
+            guesses = _as_stored(model, labels, kind) if model and labels else []
             rows = []
             for each in suggestions:
                 guess = None if each.guess is None else guesses[each.guess]
@@ -97,6 +97,13 @@ def _read_labels(run: AlgorithmRun) -> tuple[Labels | None, str, type]:
     own, is_empty = source.fields().at(column), next(source.getFeatures(), None) is None
     labels = None if is_empty else layers.labels(run, "TRAINING", name)
     return labels, own.name(), int if own.isNumeric() else str
+
+
+def _as_stored(model: Model, labels: Labels, kind: type) -> list[Value]:
+    """What the class field holds for each of a model's classes, so that a guess can be copied."""
+    encoded = encode_labels(labels)
+    stored = dict(zip(encoded.legend.codes, encoded.spellings))
+    return [stored[code] if kind is str else code for code in model.legend.codes]
 
 
 def _model(run: AlgorithmRun, scene: Scene, labels: Labels | None) -> Model | None:

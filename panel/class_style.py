@@ -15,7 +15,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..algorithms.shared.layer_legend import LayerLegend, plain_value
+from ..algorithms.shared.layer_legend import LayerLegend, plain_value, symbol_colour
 from ..algorithms.shared.parameter_types import tr
 from ..core.labelling import ClassList
 from ..core.labels import Value, class_key
@@ -58,7 +58,7 @@ class Restyle(QgsVectorLayerUndoCommand):
 
 
 def _looks(renderer: QgsCategorizedSymbolRenderer) -> list[tuple[object, ...]]:
-    return [(c.value(), c.label(), c.symbol().color().name()) for c in renderer.categories()]
+    return [(c.value(), c.label(), symbol_colour(c.symbol())) for c in renderer.categories()]
 
 
 def _is_by(layer: QgsVectorLayer, field: str) -> bool:
@@ -95,16 +95,22 @@ def _renderer(
     for each in classes.classes:
         own = old.get(each.key, None if former is None else old.get(former))
         symbol = own.symbol().clone() if own else _new_symbol()
-        if symbol.color().name() != each.colour:
-            colour = QColor(each.colour)
-            colour.setAlpha(symbol.color().alpha())
-            symbol.setColor(colour)
+        if symbol_colour(symbol) != each.colour:
+            _recolour(symbol, QColor(each.colour))
         value = list(each.values) if len(each.values) > 1 else each.values[0]
         # Text is its class's name, so the user is free to give it another in the legend.
         label = own.label() if own and not classes.coded and own.value() == value else each.name
         categories.append(QgsRendererCategory(value, symbol, label, not own or own.renderState()))
     categories += [old[None]] if None in old and _keys(old[None]) == {None} else []
     return QgsCategorizedSymbolRenderer(field, categories)
+
+
+def _recolour(symbol: QgsFillSymbol, colour: QColor) -> None:
+    if alpha := symbol.color().alpha():
+        colour.setAlpha(alpha)
+        symbol.setColor(colour)
+    else:
+        symbol.symbolLayer(0).setStrokeColor(colour)
 
 
 def _new_symbol() -> QgsFillSymbol:

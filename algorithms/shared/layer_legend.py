@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +13,14 @@ from qgis.core import (
     QgsMapLayer,
     QgsPalettedRasterRenderer,
     QgsSingleBandPseudoColorRenderer,
+    QgsSymbol,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...core.labels import Value
+
+IN_THOUSANDS = re.compile(r"-?\d{1,3}([,.'’\s]\d{3})+")
 
 
 def plain_value(attribute: Any) -> Value:
@@ -26,6 +30,13 @@ def plain_value(attribute: Any) -> Value:
     if isinstance(attribute, (QDate, QDateTime, QTime)):
         return attribute.toString(Qt.DateFormat.ISODate)
     return None if attribute is None or attribute == NULL else str(attribute)
+
+
+def symbol_colour(symbol: QgsSymbol) -> str:
+    """The colour of a symbol as "#rrggbb": that of its outline, if its fill cannot be seen."""
+    return (
+        symbol.color() if symbol.color().alpha() else symbol.symbolLayer(0).strokeColor()
+    ).name()
 
 
 @dataclass(frozen=True)
@@ -42,11 +53,16 @@ class LayerLegend:
     @classmethod
     def of(cls, layer: QgsMapLayer) -> LayerLegend:
         """The legend that a layer shows. Only the main thread may take it."""
-        return cls(*_styles(layer), _value_maps(layer))
+        field, styles = _styles(layer)
+        for value, (label, colour) in styles.items():
+            if IN_THOUSANDS.fullmatch(label):  # as QGIS labels a number, which is no name
+                styles[value] = re.sub(r"[^-\d]", "", label), colour
+        return cls(field, styles, _value_maps(layer))
 
     def colours(self, field: str) -> list[tuple[Value, str]]:
-        """The values of a field with their colours."""
-        return [(value, colour) for value, (_, colour) in self._styles_of(field).items()]
+        """The values of a field with their colours, unless those tell none from another."""
+        pairs = [(value, colour) for value, (_, colour) in self._styles_of(field).items()]
+        return pairs if len(pairs) < 2 or len({colour for _, colour in pairs}) > 1 else []
 
     def names(self, field: str) -> list[tuple[Value, str]]:
         """The values of a field with their labels in the style, and then in its value map."""
@@ -83,7 +99,7 @@ def _styles(layer: QgsMapLayer) -> tuple[str, dict[Value, tuple[str, str]]]:
     if not isinstance(renderer, QgsCategorizedSymbolRenderer):
         return "", {}
     return renderer.classAttribute().strip('"'), {
-        plain_value(value): (each.label(), each.symbol().color().name())
+        plain_value(value): (each.label(), symbol_colour(each.symbol()))
         for each in renderer.categories()
         for value in (each.value() if isinstance(each.value(), list) else [each.value()])
     }

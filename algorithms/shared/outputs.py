@@ -188,6 +188,9 @@ def _file_sink(
         changed = ["SPATIAL_INDEX=NO"]
     if suffix == ".csv" and any(number_in(name) is not None for name in fields.names()):
         changed = ["STRING_QUOTING=ALWAYS"]  # GDAL takes a first line with bare numbers for data
+    shapes = (QgsWkbTypes.GeometryType.LineGeometry, QgsWkbTypes.GeometryType.PolygonGeometry)
+    if suffix == ".csv" and QgsWkbTypes.geometryType(geometry_type) in shapes:
+        changed.append("GEOMETRY=AS_WKT")  # or the shapes would be left out
     options.layerOptions = [*changed, *QgsVectorFileWriter.defaultLayerOptions(driver)]
     writer = QgsVectorFileWriter.create(
         str(path), fields, geometry_type, crs, context.transformContext(), options

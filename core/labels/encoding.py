@@ -33,12 +33,16 @@ Spellings = dict[Key, Counter[str]]
 
 @dataclass(frozen=True)
 class EncodedLabels:
-    """A layer with a legend. `classes` has each record's index in it, or UNLABELLED."""
+    """A layer with a legend. `classes` has each record's index in it, or UNLABELLED.
+
+    For a training layer, `spellings` has what its field holds for each class, as text.
+    """
 
     labels: Labels
     legend: Legend
     classes: Array
     notes: list[str]
+    spellings: tuple[str, ...] = ()
 
 
 def encode_labels(labels: Labels) -> EncodedLabels:
@@ -75,7 +79,10 @@ def encode_labels(labels: Labels) -> EncodedLabels:
     chosen = {class_key(value): colour for value, colour in labels.colours}
     colours = colours_for(names, [chosen.get(key) for key in ordered])
     classes = indices_of(keys, {key: index for index, key in enumerate(ordered)})
-    return EncodedLabels(labels, Legend(tuple(codes), tuple(names), colours), classes, notes)
+    legend = Legend(tuple(codes), tuple(names), colours)
+    return EncodedLabels(
+        labels, legend, classes, notes, tuple(commonest(spellings[key]) for key in ordered)
+    )
 
 
 def read_keys(labels: Labels) -> tuple[list[Key | None], Spellings, list[str]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from ..errors import UserError
 from ..wording import listed, quoted, skipped
@@ -28,14 +28,22 @@ PLACEHOLDERS = frozenset(
 
 
 def match_labels(
-    labels: Labels, legend: Legend, by_code: bool = True, not_classes: Collection[float] = ()
+    labels: Labels,
+    legend: Legend,
+    by_code: bool = True,
+    not_classes: Collection[float] = (),
+    aliases: Sequence[str] = (),
 ) -> EncodedLabels:
     """A reference layer matched to a legend by name or code, which its other classes extend.
 
-    A placeholder or one of `not_classes` is no label, unless the legend has it.
+    A placeholder or one of `not_classes` is no label, unless the legend has it. `aliases` has
+    another name for each of the legend's classes.
     """
     keys, spellings, notes = read_keys(labels)
     known, shown = _known(labels, spellings, legend, by_code), shown_names(labels)
+    for at, key in enumerate(map(class_key, aliases)):
+        if isinstance(key, str) and key in spellings:
+            known[key] = at
     named = [class_key(name) for name in legend.names]
     if shared := [label_text(key) for key in spellings if named.count(key) > 1]:
         raise UserError(

@@ -50,7 +50,7 @@ class LabelledPixels:
 class BurntLabels:
     """The pixels that a layer labels.
 
-    `contested` is (2, pixels): two shapes of different classes on each pixel left out.
+    `contested` is (2, pixels): a shape that lost a pixel to overlap, and its rival there.
     """
 
     pixels: LabelledPixels
@@ -115,9 +115,13 @@ def _labelled(
 
     title = shapes.labels.title
     notes = skipped(title, shapes.ids(unseen[~on_grid], apart_from=last), "off the raster")
-    contested = np.array([first[~agreed], last[~agreed]])
+    pairs, lost = np.array([first[~agreed], last[~agreed]]), keys[~agreed]
+    contested = np.hstack([pairs, pairs[::-1]])
+    # At each shape's own rate, so that what it lost compares with what it kept.
+    luck = np.tile(position_hash(lost >> 32, lost & 0xFFFFFFFF), 2)
+    contested = contested[:, luck < rates[contested[0]]]
     if not agreed.all():
-        rivals = shapes.ids(contested)
+        rivals = shapes.ids(pairs)
         notes.append(
             f"Left out {counted(np.count_nonzero(~agreed), 'pixel')} where different classes "
             f"overlap, in {feature_ids(rivals)} of '{title}'."

@@ -218,10 +218,16 @@ def _single_parts(wkb: bytes, wrap: osr.CoordinateTransformation | None) -> list
     geometry.FlattenTo2D()
     parts = []
     for part in _explode(geometry.GetLinearGeometry()):
+        # GEOS refuses rings and lines that have too few points.
+        if part.GetDimension() == 1 and part.GetPointCount() < 2:
+            continue
         if part.GetDimension() == 2:
             part.CloseRings()
-            if part.GetGeometryRef(0).GetPointCount() < 4:
+            short = [at for at, ring in enumerate(part) if ring.GetPointCount() < 4]
+            if 0 in short:
                 continue
+            for at in reversed(short):
+                part.RemoveGeometry(at)
         moved = _wrapped(part, wrap) if wrap else part
         parts += _explode(moved.MakeValid() or moved)
     highest = max((part.GetDimension() for part in parts), default=0)

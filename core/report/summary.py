@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..arrays import Array
 from ..assessment import Accuracy, Assessment, Confusion
 from ..labels import Legend
 from ..study import Study
@@ -52,12 +51,17 @@ def assessment_result(assessment: Assessment) -> str:
 def check_result(check: LabelCheck) -> str:
     """The suspect labels, in a sentence."""
     suspects = [key for key, verdict in check.verdicts.items() if verdict.suspect]
+    count = len(check.study.shapes.labels.records) - len(check.verdicts)
+    rest = f" {counted(count, 'feature')} could not be checked." * bool(count)
+    if not check.verdicts:
+        return f"{rest} Each class needs labels in several places.".strip()
     if not suspects:
-        return f"None of the {counted(len(check.verdicts), 'feature')} checked looks mislabelled."
+        checked = counted(len(check.verdicts), "feature")
+        return f"None of the {checked} checked looks mislabelled.{rest}"
     return (
         f"Of {len(check.verdicts):,} checked, look again at {feature_ids(suspects)}: models that "
         "had not seen them took most of their pixels for another class, or another label "
-        "contradicts them."
+        f"contradicts them.{rest}"
     )
 
 
@@ -93,13 +97,14 @@ def training_advice(training: Training) -> list[str]:
 
 def _lone_clusters(training: Training) -> list[str]:
     study = training.study
-    if study.validation:
-        return []
-    scored = training.accuracy.confusion.matrix.sum(axis=0)[: len(study.legend)] > 0
-    lone = ~scored & (np.bincount(study.pixels.classes) > 1)
-    names = quoted(np.array(study.legend.names, object)[lone])
-    text = f"Only one cluster of points, so its accuracy is not measurable: {names}."
-    return [f"{text} Add more, far apart."] if lone.any() else []
+    lone = (training.clusters == 1) & (study.pixels.group_counts(len(study.legend)) > 1)
+    kinds = ((~training.held_out, "not measurable"), (training.held_out, "flattered"))
+    return [
+        f"Only one cluster of points{f', so its accuracy is {fate}' * (not study.validation)}: "
+        f"{quoted(np.array(study.legend.names, object)[lone & which])}. Add more, far apart."
+        for which, fate in kinds
+        if (lone & which).any()
+    ]
 
 
 def scarce_classes(study: Study) -> list[str]:
@@ -107,25 +112,21 @@ def scarce_classes(study: Study) -> list[str]:
     names = np.array(study.legend.names, object)
     polygons = study.pixels.group_counts(len(names))
     single = np.bincount(study.pixels.classes) == 1
+    split = ", which was split in two to be scored, so its accuracy is flattered"
     kinds = (
-        (single, "Only one pixel, so its accuracy is not measurable"),
+        (single, "Only one pixel", ", so its accuracy is not measurable"),
+        ((polygons == 1) & ~single, "Only one polygon", split),
         (
-            _one_polygon(study),
-            "Only one polygon, which was split in two to be scored, so its accuracy is flattered",
+            np.isin(polygons, range(2, ENOUGH_POLYGONS)),
+            f"Fewer than {ENOUGH_POLYGONS} polygons",
+            "",
         ),
-        ((polygons > 1) & (polygons < ENOUGH_POLYGONS), f"Fewer than {ENOUGH_POLYGONS} polygons"),
     )
     return [
-        f"{text}: {quoted(names[which])}. Draw more, far apart."
-        for which, text in kinds
+        f"{text}{effect * (not study.validation)}: {quoted(names[which])}. Draw more, far apart."
+        for which, text, effect in kinds
         if which.any()
     ]
-
-
-def _one_polygon(study: Study) -> Array:
-    """Which classes have one group of pixels, which is large enough to be split."""
-    pixels = study.pixels
-    return (pixels.group_counts(len(study.legend)) == 1) & (np.bincount(pixels.classes) > 1)
 
 
 def _overall(accuracy: Accuracy) -> str:
@@ -145,9 +146,9 @@ def _apart(accuracy: Accuracy) -> str:
 
 
 def _split(training: Training) -> str:
-    """The classes that were scored on the other half of their only polygon."""
-    study, lone = training.study, _one_polygon(training.study)
+    """The classes that were scored on the other half of their only polygon or cluster."""
+    study, lone = training.study, (training.clusters == 1) & training.held_out
     if study.validation or not lone.any():
         return ""
     names = quoted(np.array(study.legend.names, object)[lone])
-    return f" It flatters {names}, with only one polygon."
+    return f" It flatters {names}, with only one polygon or cluster of points."

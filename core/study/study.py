@@ -54,9 +54,9 @@ class Study:
 
     `scene` has only the bands in use, and `legend` only the classes that have pixels.
     `opened` has all the bands, and keeps what has been decoded for the map. `label_names`
-    names the classes of `shapes`. `contested` is (2, pixels): two shapes of different classes
-    on each pixel that was left out for it. `surveyed` is the (rows, cols) of some pixels from
-    all over the map.
+    names the classes of `shapes`. `contested` is (2, pixels): a shape that lost a pixel to
+    overlap, and its rival there. `surveyed` is the (rows, cols) of some pixels from all over
+    the map.
     """
 
     settings: Settings
@@ -92,7 +92,7 @@ class Study:
         notes = [*scene.notes, *encoded.notes, *shapes.notes, *burnt.notes]
         if validation:
             part = progress.part(0.2, 0.3)
-            aside, pixels, more = set_aside(validation, legend, scene, pixels, part)
+            aside, pixels, more = set_aside(validation, encoded, scene, pixels, part)
             notes += more
         _check_classes(pixels, labels, notes)
 

@@ -8,7 +8,16 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import UserError
-from ..labels import LabelledPixels, Labels, Legend, Shapes, covered, match_labels, reference_pixels
+from ..labels import (
+    EncodedLabels,
+    LabelledPixels,
+    Labels,
+    Legend,
+    Shapes,
+    covered,
+    match_labels,
+    reference_pixels,
+)
 from ..progress import Progress
 from ..scene import Scene
 from ..wording import counted
@@ -34,10 +43,15 @@ class ValidationLabels:
 
 
 def set_aside(
-    validation: Labels, legend: Legend, scene: Scene, training: LabelledPixels, progress: Progress
+    validation: Labels,
+    encoded: EncodedLabels,
+    scene: Scene,
+    training: LabelledPixels,
+    progress: Progress,
 ) -> tuple[ValidationLabels, LabelledPixels, list[str]]:
     """The validation layer's pixels, the training pixels that are not under it, and notes."""
-    matched = match_labels(validation, legend)
+    legend = encoded.legend
+    matched = match_labels(validation, legend, aliases=encoded.spellings)
     shapes = Shapes.place(validation, matched.classes, scene.grid, scene.title)
     burnt = reference_pixels(shapes, MOST_VALUES // max(len(legend), 8), progress)
     if not len(burnt.pixels):

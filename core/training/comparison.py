@@ -64,9 +64,11 @@ def _leads(best: Training, other: Training) -> bool:
 
 
 def _speed(study: Study, model: Model) -> float:
-    """On one thread, from reading to classes, on a window of the scene."""
+    """On one thread, from reading to classes, on a window of the scene that has data."""
     whole, reader = study.scene.grid.whole, SceneReader(study.scene)
-    window = Window(0, 0, TIMED_SIDE, TIMED_SIDE).overlap(whole)
+    middle = len(study.pixels) // 2
+    spot = Window(int(study.pixels.rows[middle]), int(study.pixels.cols[middle]), 1, 1)
+    window = spot.grown(TIMED_SIDE // 2).overlap(whole)
     seconds = []
     for _ in range(3):
         started = time.perf_counter()

@@ -114,7 +114,7 @@ def jeffries_matusita(classes: list[Array]) -> Array:
 def _contradicted(study: Study) -> dict[int, Verdict]:
     """Features that mostly lie under a feature of another class, and so cannot be scored."""
     shapes, names = study.shapes, study.label_names
-    own, rival = np.hstack([study.contested, study.contested[::-1]])
+    own, rival = study.contested
     rivals = dict(zip(shapes.records[own].tolist(), shapes.classes[rival].tolist()))
     classes = dict(zip(shapes.records[own].tolist(), shapes.classes[own].tolist()))
     lost, kept = (

@@ -24,7 +24,9 @@ from .folds import NEVER_SCORED, Folds
 class Training:
     """A trained `model`, with the `study` that it learnt from and its `accuracy` on unseen pixels.
 
-    `correct` and `groups` describe each pixel that was put to the test.
+    `correct` and `groups` describe each pixel that was put to the test. `clusters` counts each
+    class's groups, with points that lie close together as one, and `held_out` is whether any of
+    them was scored in the folds.
     """
 
     study: Study
@@ -36,6 +38,8 @@ class Training:
     correct: Array
     groups: Array
     fit_seconds: float
+    clusters: Array
+    held_out: Array
 
 
 def train(
@@ -83,6 +87,9 @@ def train_method(study: Study, method: Method, progress: Progress) -> Training:
     mapped[np.isnan(support[0])] = NODATA
     accuracy = Accuracy.measure(legend, mapped, pixels.classes, pixels.groups)
     correct, groups = (mapped == pixels.classes)[mapped != NODATA], pixels.groups[mapped != NODATA]
+    classes = len(study.legend)
     return Training(
-        study, method, model, history, accuracy, len(folds.training), correct, groups, seconds
+        *(study, method, model, history, accuracy, len(folds.training), correct, groups, seconds),
+        replace(study.pixels, groups=folds.groups).group_counts(classes),
+        np.isin(np.arange(classes), study.pixels.classes[folds.scored_by != NEVER_SCORED]),
     )

@@ -70,3 +70,13 @@ def test_a_polygon_drawn_twice_under_two_classes_is_suspect(farm):
         if row["suspect"]
     ]
     assert suspects == [("crop", "water"), ("water", "crop")]
+
+
+def test_features_that_cannot_be_checked_are_counted(farm):
+    lone = (box(GRID, 25, 35, 1, 1), {"class": "rock"})
+    for others, said in (
+        (tidy.rows(), "1 feature"),
+        ([(box(GRID, 5, 5, 1, 1), {"class": "crop"})], "2 features"),
+    ):
+        results = run("check_training", **farm.job(TRAINING=farm.vector([*others, lone])))
+        assert f"{said} could not be checked" in results["log"]

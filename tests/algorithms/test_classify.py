@@ -24,7 +24,7 @@ from qgis.core import (
 from neural_landcover.core.report.charts import round_distance
 from tests import farm as tidy
 from tests.farm import GRID, LABELLED, NAMES, TRUTH
-from tests.files import box, read_raster
+from tests.files import box, point, read_raster
 from tests.qgis_session import run
 
 
@@ -214,3 +214,17 @@ def test_the_reports_scale_bar_is_true(clean):
 def test_a_scale_bar_is_round_and_fits(metres):
     length, label = round_distance(metres)
     assert metres / 2.5 <= length <= metres and re.fullmatch(r"(0\.)?[125]0* k?m", label)
+
+
+def test_advice_on_few_labels_fits_how_the_accuracy_was_measured(farm):
+    places = [
+        (5 + row, col) for row in range(0, 8, 2) for col in range(90) if col % 30 in (5, 7, 9)
+    ]
+    clusters = farm.vector([(point(GRID, *at), {"class": NAMES[at[1] // 30]}) for at in places])
+    outcome = farm.classify(TRAINING=clusters)
+    assert "It flatters 'crop', 'forest', 'water'" in outcome["log"]
+    assert "Only one cluster of points, so its accuracy is flattered" in outcome.report
+    lone, others = farm.vector(tidy.rows()[::4]), farm.vector(tidy.rows()[1::4])
+    report = farm.classify(TRAINING=lone, VALIDATION=others).report
+    assert "Only one polygon:" in report and "flatter" not in report
+    assert "one cluster" not in farm.classify(MIN_CONFIDENCE=1).report

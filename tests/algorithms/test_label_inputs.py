@@ -219,7 +219,10 @@ def test_with_one_pixel_a_class_nothing_is_measurable(farm):
     assert outcome["OVERALL_ACCURACY"] is None and "not measurable" in outcome["log"]
     assert np.mean(outcome.codes == TRUTH + 1) > 0.85
     assert "cannot be compared" in run("compare", **farm.job(TRAINING=layer))["log"]
-    assert "0 features" in run("check_training", **farm.job(TRAINING=layer))["log"]
+    assert (
+        "3 features could not be checked"
+        in run("check_training", **farm.job(TRAINING=layer))["log"]
+    )
 
 
 def test_a_polygon_of_millions_of_pixels_is_sampled(farm):

@@ -8,6 +8,7 @@ from qgis.core import (
     QgsCategorizedSymbolRenderer,
     QgsEditorWidgetSetup,
     QgsFeature,
+    QgsFillSymbol,
     QgsGeometry,
     QgsPalettedRasterRenderer,
     QgsProcessing,
@@ -22,6 +23,8 @@ from qgis.PyQt.QtGui import QColor
 from tests import farm as tidy
 from tests.algorithms.test_assess import areas, draw
 from tests.farm import GRID, NAMES, SQUARES, TRUTH
+from tests.files import box, read_vector
+from tests.qgis_session import run
 
 CODES = (TRUTH + 1).astype(np.uint8)
 INSIDE = np.hypot(*(np.indices(TRUTH.shape) - np.reshape([30, 45], (2, 1, 1)))) < 32
@@ -175,3 +178,36 @@ def test_zero_is_a_class_of_a_mask_and_where_it_is_as_common_inside(farm):
     scattered = np.random.default_rng(0).choice(3, TRUTH.shape, p=[0.9, 0.05, 0.05])
     for codes in (INSIDE, scattered):
         assert 0 in {row["stratum"] for _, row in draw(farm, farm.raster(np.uint8(codes)))}
+
+
+@pytest.mark.parametrize("stored", [("c", "forest", "w"), ("2.1", "3.1", "5.1")])
+def test_a_validation_layer_may_use_the_text_that_a_name_field_renames(farm, stored):
+    def layer(down):
+        labels = [{"class": own, "name": name} for own, name in zip(stored, NAMES)]
+        return farm.vector([(box(GRID, r + down, c, 6, 6), labels[k]) for r, c, k in SQUARES])
+
+    outcome = farm.classify(TRAINING=layer(0), VALIDATION=layer(10), NAME_FIELD="name")
+    assert outcome["OVERALL_ACCURACY"] > 0.99 and tuple(outcome.legend.values()) == NAMES
+
+
+@pytest.mark.parametrize("outlines", [("red", "lime", "blue"), ("black",) * 3])
+def test_a_style_of_outlines_and_bare_numbers_gives_a_map_that_can_be_read(farm, outlines):
+    codes = (1100, 2100, 5100)
+    layer = QgsVectorLayer(str(farm.vector(tidy.rows(codes))))
+    symbols = [
+        QgsFillSymbol.createSimple({"color": "0,0,0,0", "outline_color": c}) for c in outlines
+    ]
+    categories = [QgsRendererCategory(c, symbol, f"{c:,}") for c, symbol in zip(codes, symbols)]
+    layer.setRenderer(QgsCategorizedSymbolRenderer("class", categories))
+    outcome = farm.classify(TRAINING=layer)
+    shown = QgsRasterLayer(outcome["OUTPUT"])
+    colours = [each.color.name() for each in shown.renderer().classes()]
+    assert outcome.legend == {code: str(code) for code in codes} and len(set(colours)) == 3
+    assert (colours == ["#ff0000", "#00ff00", "#0000ff"]) == (outlines[0] == "red")
+
+
+def test_a_guess_can_be_copied_into_a_field_of_codes_as_text(farm):
+    job = farm.job(TRAINING=shown_as(farm, ("10", "20", "30"), "style"), OUTPUT=farm.path(".csv"))
+    places = read_vector(run("suggest_labels", **job)["OUTPUT"])
+    assert {row["guess"] for _, row in places} == {"10", "20", "30"}
+    assert all(row["WKT"].startswith("POLYGON") for _, row in places)

@@ -44,3 +44,20 @@ def test_a_point_in_any_form_is_on_its_pixel_and_an_empty_one_is_skipped(form, o
     shapes = placed([point.ExportToIsoWkb(order), empty], [0, 1])
     assert shapes.boxes.tolist() == [[3, 7, 4, 8]] and shapes.is_point.all()
     assert "(id 1) of 'labels': no geometry" in shapes.notes[0]
+
+
+def test_a_sampled_polygon_loses_pixels_at_the_rate_at_which_it_keeps_them():
+    plots = (box(GRID, 0, 0, 60, 90), box(GRID, 10, 10, 20, 27))
+    shapes = placed([ogr.CreateGeometryFromWkt(each).ExportToWkb() for each in plots], [0, 1])
+    burnt = training_pixels(shapes, 1500, SILENT)
+    lost = np.bincount(burnt.contested[0])
+    assert lost[1] == 540 and lost[0] / (lost[0] + len(burnt.pixels)) == pytest.approx(
+        0.1, abs=0.03
+    )
+
+
+def test_holes_and_lines_of_too_few_points_are_dropped():
+    holed = f"{box(GRID, 5, 5, 6, 6)[:-1]}, (500060 4999930, 500070 4999930, 500060 4999930))"
+    shapes = (holed, "LINESTRING (500060 4999780)")
+    found = placed([ogr.CreateGeometryFromWkt(each).ExportToWkb() for each in shapes], [0, 1])
+    assert found.areas == pytest.approx([36]) and "(id 1)" in found.notes[0]
