@@ -15,7 +15,12 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ..algorithms.shared.layer_legend import LayerLegend, plain_value, symbol_colour
+from ..algorithms.shared.layer_legend import (
+    LayerLegend,
+    plain_value,
+    shows_by_outline,
+    symbol_colour,
+)
 from ..algorithms.shared.parameter_types import tr
 from ..core.labelling import ClassList
 from ..core.labels import Value, class_key
@@ -31,10 +36,11 @@ def show_classes(layer: QgsVectorLayer, field: str, classes: ClassList) -> None:
         _set_renderer(layer, renderer)
 
 
-def hidden_classes(layer: QgsVectorLayer, field: str) -> set[Value]:
-    """The keys of the classes that are unticked in the legend."""
+def is_hidden(layer: QgsVectorLayer, field: str, key: Value) -> bool:
+    """Whether a class, or else the category of all other values, is unticked in the legend."""
     categories = layer.renderer().categories() if _is_by(layer, field) else []
-    return {key for each in categories if not each.renderState() for key in _keys(each)}
+    shown = {own: each.renderState() for each in categories for own in _keys(each)}
+    return not shown.get(key, shown.get(None, True))
 
 
 class Restyle(QgsVectorLayerUndoCommand):
@@ -101,16 +107,18 @@ def _renderer(
         # Text is its class's name, so the user is free to give it another in the legend.
         label = own.label() if own and not classes.coded and own.value() == value else each.name
         categories.append(QgsRendererCategory(value, symbol, label, not own or own.renderState()))
-    categories += [old[None]] if None in old and _keys(old[None]) == {None} else []
+    if rest := old.get(None):
+        alone = QgsRendererCategory("", rest.symbol().clone(), tr("No class"), rest.renderState())
+        categories.append(rest if _keys(rest) == {None} else alone)
     return QgsCategorizedSymbolRenderer(field, categories)
 
 
 def _recolour(symbol: QgsFillSymbol, colour: QColor) -> None:
-    if alpha := symbol.color().alpha():
-        colour.setAlpha(alpha)
-        symbol.setColor(colour)
-    else:
+    if shows_by_outline(symbol):
         symbol.symbolLayer(0).setStrokeColor(colour)
+    else:
+        colour.setAlpha(symbol.color().alpha())
+        symbol.setColor(colour)
 
 
 def _new_symbol() -> QgsFillSymbol:

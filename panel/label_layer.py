@@ -27,7 +27,7 @@ from ..core.labels import LabelRecord, Labels, Value, class_key
 from ..core.progress import Progress
 from ..core.wording import title_of
 from .background import Job
-from .class_style import Restyle, hidden_classes, show_classes
+from .class_style import Restyle, is_hidden, show_classes
 from .editing import Editor, require_done, require_room
 from .geometry import Crs, polygons_of, reprojected
 from .new_files import new_file
@@ -101,8 +101,8 @@ class LabelLayer:
     def erase(self, shape: QgsGeometry, pixel_area: float, whole: bool) -> None:
         """Rub out what shows under a shape, or else the `whole` of each polygon that it touches."""
         own = reprojected(shape, self.crs, self.layer.crs())
-        hidden = hidden_classes(self.layer, self.field)
-        if touched := [each for each in self._touching(own) if self._key(each) not in hidden]:
+        touched = self._touching(own)
+        if touched := [f for f in touched if not is_hidden(self.layer, self.field, self._key(f))]:
             with self.editor.command(self.layer, "Erase labels"):
                 if whole:
                     for feature in touched:

@@ -50,11 +50,14 @@ class ReferenceSteps:
     on_field: Callable[[str], None]
     gaps: list[tuple[int, str]] = field(default_factory=list, init=False)
     at: int = field(default=0, init=False)
+    _places: dict[int, bytes] = field(default_factory=dict, init=False)
 
     def begin(self) -> None:
-        """Ask the first of the questions that are open now."""
-        self.gaps, self.at = gaps_in(self.points, self.fields), 0
-        self.show()
+        """Ask the first open question, unless it is asking and each id is still the same point."""
+        places = {each.id(): bytes(each.geometry().asWkb()) for each in self.points.getFeatures()}
+        if places != self._places or not self.gaps:
+            self.gaps, self.at, self._places = gaps_in(self.points, self.fields), 0, places
+            self.show()
 
     def answer(self, at: int) -> None:
         self._write(self.classes.classes[at].values[0])

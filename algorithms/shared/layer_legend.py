@@ -18,7 +18,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
-from ...core.labels import Value
+from ...core.labels import Value, class_key
 
 IN_THOUSANDS = re.compile(r"-?\d{1,3}([,.'’\s]\d{3})+")
 
@@ -32,11 +32,15 @@ def plain_value(attribute: Any) -> Value:
     return None if attribute is None or attribute == NULL else str(attribute)
 
 
+def shows_by_outline(symbol: QgsSymbol) -> bool:
+    """Whether a symbol has a clear fill and a coloured outline."""
+    return not symbol.color().alpha() and symbol.symbolLayer(0).strokeColor().saturation() > 0
+
+
 def symbol_colour(symbol: QgsSymbol) -> str:
-    """The colour of a symbol as "#rrggbb": that of its outline, if its fill cannot be seen."""
-    return (
-        symbol.color() if symbol.color().alpha() else symbol.symbolLayer(0).strokeColor()
-    ).name()
+    """The colour that a symbol is known by, as "#rrggbb"."""
+    by_outline = shows_by_outline(symbol)
+    return (symbol.symbolLayer(0).strokeColor() if by_outline else symbol.color()).name()
 
 
 @dataclass(frozen=True)
@@ -55,14 +59,15 @@ class LayerLegend:
         """The legend that a layer shows. Only the main thread may take it."""
         field, styles = _styles(layer)
         for value, (label, colour) in styles.items():
-            if IN_THOUSANDS.fullmatch(label):  # as QGIS labels a number, which is no name
-                styles[value] = re.sub(r"[^-\d]", "", label), colour
+            # QGIS labels a number in thousands, which is no name for it.
+            digits = re.sub(r"[^-\d]", "", label)
+            if IN_THOUSANDS.fullmatch(label) and class_key(value) == class_key(digits):
+                styles[value] = digits, colour
         return cls(field, styles, _value_maps(layer))
 
     def colours(self, field: str) -> list[tuple[Value, str]]:
-        """The values of a field with their colours, unless those tell none from another."""
-        pairs = [(value, colour) for value, (_, colour) in self._styles_of(field).items()]
-        return pairs if len(pairs) < 2 or len({colour for _, colour in pairs}) > 1 else []
+        """The values of a field with their colours."""
+        return [(value, colour) for value, (_, colour) in self._styles_of(field).items()]
 
     def names(self, field: str) -> list[tuple[Value, str]]:
         """The values of a field with their labels in the style, and then in its value map."""

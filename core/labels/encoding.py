@@ -77,7 +77,9 @@ def encode_labels(labels: Labels) -> EncodedLabels:
                 f"It is one class, called '{names[-1]}'."
             )
     chosen = {class_key(value): colour for value, colour in labels.colours}
-    colours = colours_for(names, [chosen.get(key) for key in ordered])
+    wanted = [chosen.get(key) for key in ordered]
+    # Classes that are told apart by pattern alone would make a map of one colour.
+    colours = colours_for(names, wanted if len(set(wanted)) > 1 else [None] * len(names))
     classes = indices_of(keys, {key: index for index, key in enumerate(ordered)})
     legend = Legend(tuple(codes), tuple(names), colours)
     return EncodedLabels(

@@ -11,8 +11,10 @@ from datetime import date, timedelta
 from enum import Enum
 
 YEAR, MONTH, DAY = r"(19[5-9]\d|20\d\d)", r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
-# Not between underscores, where single digits more often count bands or tiles.
+# Not between underscores or after a padded month, where one digit more often counts bands or tiles,
+# nor after the v of a version.
 SHORT_MONTH, SHORT_DAY = r"(0?[1-9]|1[0-2])", r"(0?[1-9]|[12]\d|3[01])"
+UNPADDED_DAY = re.compile(rf"{YEAR}[-.](\d[-.]\d|\d\d[-.]\d(?!\d))|(?<!\d)\d[-.]\d\d?[-.]{YEAR}")
 LENGTH_UNIT = r"[ck]?m(?![a-z\d])"
 MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {
@@ -24,13 +26,13 @@ MONTH_NAME = rf"(?<![a-z])({'|'.join(MONTH_NUMBERS)})(?![a-z])"
 # The most exact first. The letters say what the groups are: j is the day of the year.
 FORMS = (
     (rf"{YEAR}[-_./]{MONTH}[-_./]{DAY}", "ymd"),
-    (rf"{YEAR}[-.]{SHORT_MONTH}[-.]{SHORT_DAY}", "ymd"),
+    (rf"{YEAR}[-.](?!0){SHORT_MONTH}[-.]{SHORT_DAY}(?!\.\d)", "ymd"),
     (rf"{YEAR}-?{MONTH}-?{DAY}(?:T?\d{{6}}|T?\d{{4}})?", "ymd"),
     (rf"{DAY}[-_. ]?{MONTH_NAME}[-_. ]?{YEAR}", "dmy"),
     (rf"{DAY}[-_.]{MONTH}[-_.]{YEAR}", "dmy"),
     (rf"{MONTH}[-_.]{DAY}[-_.]{YEAR}", "mdy"),
-    (rf"{SHORT_DAY}[-.]{SHORT_MONTH}[-.]{YEAR}", "dmy"),
-    (rf"{SHORT_MONTH}[-.]{SHORT_DAY}[-.]{YEAR}", "mdy"),
+    (rf"(?<!v){SHORT_DAY}[-.]{SHORT_MONTH}[-.]{YEAR}", "dmy"),
+    (rf"(?<!v){SHORT_MONTH}[-.]{SHORT_DAY}[-.]{YEAR}", "mdy"),
     (rf"(?:(?<![a-z])a|doy){YEAR}([0-3]\d\d)", "yj"),
     (rf"{YEAR}([0-3]\d\d)T\d{{6}}", "yj"),
     (rf"{YEAR}[-_./]?{MONTH}", "ym"),

@@ -13,7 +13,7 @@ from typing import NoReturn
 from ..errors import without_secrets
 from ..scene import QA_PIXEL, SCL, TRUE_COLOUR, UDM2, QualityCode, Raster
 from ..wording import counted
-from .dates import When, split_dates
+from .dates import UNPADDED_DAY, When, split_dates
 from .footprints import shared_part
 from .listing import shown, stem_of
 from .plain_names import EARTH_ENGINE_TILE, are_steps, band_in, differences, step_order
@@ -74,7 +74,9 @@ def dated_parts(rasters: Sequence[Raster]) -> list[Part]:
     if all(by_band):
         return [each for split in by_band for each in split]
     if dated := _dated_by_name(parts):
-        return parts if _are_tile_numbers(dated) else dated
+        # ortho_2020-1-2 may be a row and a column, but 2020-01-02 is a day.
+        is_loose = any(UNPADDED_DAY.search(posixpath.basename(part.name)) for part in parts)
+        return parts if _are_tile_numbers(dated, is_loose) else dated
     alone = (found[0][0] for part in parts if (found := split_dates([part.name])))
     if any(when.first == when.last for when in alone):
         refuse_roles("only some have a date in their name, or not in the same form", parts)
@@ -150,11 +152,11 @@ def _split_by_date(part: Part) -> list[Part]:
     return [replace(part, labels=labels, when=when).only(own) for when, own in indices.items()]
 
 
-def _are_tile_numbers(parts: list[Part]) -> bool:
+def _are_tile_numbers(parts: list[Part], also_days: bool = False) -> bool:
     """Whether what look like years, months or steps never meet, as in tile_2000 and tile_2048."""
     pairs = (pair for pair in combinations(parts, 2) if pair[0].when != pair[1].when)
     return (
         len({part.when for part in parts}) > 1
-        and all(part.when.first != part.when.last for part in parts)
+        and (also_days or all(part.when.first != part.when.last for part in parts))
         and not any(shared_part(one.raster.grid, other.raster.grid) > 0.5 for one, other in pairs)
     )

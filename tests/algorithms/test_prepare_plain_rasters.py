@@ -34,6 +34,8 @@ LAYOUTS = {
     "days first": ("evi_31.12.2019 evi_01.02.2020", 1, (), "evi 2019-12-31|evi 2020-02-01"),
     "days without zeros": ("v_2020-1-5 v_2020-1-25", 1, (), "band1 2020-01-05|band1 2020-01-25"),
     "days first without zeros": ("1.5.2020 2.5.2020", 1, (), "band1 2020-05-01|band1 2020-05-02"),
+    "bands of a month": ("s-2020-06-2 s-2020-06-3", 1, (), "band2 2020-06|band3 2020-06"),
+    "versions": ("v1.2.2019 v1.2.2020", 1, (), "band1 2019|band1 2020"),
     "years with a pixel size": ("ndvi_2019_10m ndvi_2020_10m", 1, (), "ndvi 2019|ndvi 2020"),
     "days of the year": ("M.A2020060.h1 M.A2020061.h1", 1, (), "band1 2020-02-29|band1 2020-03-01"),
     "months": ("s_2020_9 s_2020_10", 1, (), "band1 2020-09|band1 2020-10"),
@@ -79,7 +81,9 @@ def test_files_find_their_roles_and_keep_their_values(tmp_path, layout, tiled):
     assert (result.values == VALUES[: len(result.names)]).all()
 
 
-@pytest.mark.parametrize("names", [("A1", "B1"), ("tile_2000", "tile_2048"), ("t1", "t2")])
+@pytest.mark.parametrize(
+    "names", [("A1", "B1"), ("tile_2000", "tile_2048"), ("t1", "t2"), ("o_2020-1-1", "o_2020-1-2")]
+)
 def test_the_names_of_tiles_are_not_taken_for_bands_or_years(tmp_path, names):
     files = [write(tmp_path, f"{n}.tif", VALUES[0], w) for n, w in zip(names, (WEST, EAST))]
     assert (prepare(tmp_path, files).values == VALUES[:1]).all()

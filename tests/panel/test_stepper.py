@@ -193,3 +193,13 @@ def test_back_goes_no_further_than_what_has_been_saved(desktop, farm):
     desktop.press("Backspace", "Backspace")
     assert len(desktop.page.asking.questions.past) == 1
     assert desktop.layer.featureCount() == len(rows()) + 1
+
+
+def test_saving_keeps_the_place_among_the_questions(desktop, blind):
+    blind.start.click()
+    desktop.settle()
+    desktop.press("Space", "1")
+    place = desktop.in_the_middle()
+    assert blind.points.currentLayer().commitChanges(False)
+    pause(1)
+    assert desktop.in_the_middle() == place and blind.stepper.back.isEnabled()
