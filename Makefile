@@ -1,13 +1,20 @@
 RUN := tools/with-qgis
+# Each core has its own process, so more BLAS threads would only spin.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(RUN) python -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile
 
-.PHONY: demo test lint zip bench accuracy papers reference picture test-tools
+.PHONY: demo test test-oldest lint zip bench accuracy papers reference picture test-tools
 
 demo:
 	$(RUN) tools/demo
 
-# Each core has its own process, so more BLAS threads would only spin.
 test: test-tools
-	OPENBLAS_NUM_THREADS=1 $(RUN) python -m pytest --numprocesses=auto --maxprocesses=8 --dist=loadfile
+	$(PYTEST)
+
+test-oldest: export QGIS = none
+test-oldest:
+	$(RUN) tools/install-test-tools
+	$(RUN) python -m compileall -q algorithms panel *.py
+	$(PYTEST) tests/core
 
 lint: test-tools
 	$(RUN) ruff check .

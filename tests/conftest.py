@@ -1,10 +1,13 @@
+from importlib.util import find_spec
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests import qgis_session
 
 # First, so that GDAL's exceptions are on or off as this QGIS has them.
-qgis_session.start()
+if find_spec("qgis"):  # `make test-oldest` has none
+    qgis_session.start()
 
 settings.register_profile(
     "quick",

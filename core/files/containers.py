@@ -19,7 +19,9 @@ def layers_in(file: Path) -> list[str]:
     """The names of a file's vector layers and tables, among them QGIS's table of projects."""
     dataset = _open(file, "@LIST_ALL_TABLES=YES")
     indices = range(dataset.GetLayerCount() if dataset else 0)
-    names = (dataset.GetLayer(at).GetName() for at in indices if not dataset.IsLayerPrivate(at))
+    # GDAL 3.3 cannot tell SQLite's own tables from the user's, so there all are listed.
+    is_private = getattr(dataset, "IsLayerPrivate", lambda at: False)
+    names = (dataset.GetLayer(at).GetName() for at in indices if not is_private(at))
     return [name for name in names if name != STYLE_TABLE]
 
 

@@ -34,6 +34,8 @@ FORMATS = {
     ".png": ("PNG", [], ("uint8", "uint16")),
     ".gpkg": ("GPKG", ["TILE_FORMAT=PNG"], ("uint8",)),
 }
+if int(gdal.VersionInfo()) < 3_06_00_00:
+    del FORMATS[".gpkg"]  # it would be read as four bands of colour, without the codes
 
 
 @dataclass(frozen=True)

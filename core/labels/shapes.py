@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from osgeo import gdal, gdal_array, ogr
-from scipy.spatial import KDTree
+from scipy.spatial import cKDTree
 
 from ..arrays import Array
 from ..errors import UserError, gdal_failures
@@ -115,7 +115,7 @@ class Shapes:
         """Those of some shapes whose boxes may overlap that of another."""
         boxes = self.boxes[shapes]
         centres, sides = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
-        nearest = KDTree(centres).query(centres, k=2, p=np.inf)[0][:, 1]
+        nearest = cKDTree(centres).query(centres, k=2, p=np.inf)[0][:, 1]
         return np.compress(nearest <= sides.max(), shapes).tolist()
 
     def burn(self, shapes: Sequence[int], window: Window) -> Array:

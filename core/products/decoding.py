@@ -34,6 +34,9 @@ def decode(raster: Raster, within: Window) -> Iterator[tuple[Window, Array, Arra
 @contextmanager
 def decoder_threads(count: int) -> Iterator[None]:
     """A context in which GDAL decodes with so many threads. Other threads are not affected."""
+    if not hasattr(gdal, "SetThreadLocalConfigOption"):  # GDAL 3.3 and 3.4
+        yield
+        return
     before = gdal.GetThreadLocalConfigOption("GDAL_NUM_THREADS", None)
     gdal.SetThreadLocalConfigOption("GDAL_NUM_THREADS", str(count))
     try:

@@ -39,7 +39,8 @@ def _mosaic(
     empty, cloudy = np.ones(window.shape, bool), np.zeros(window.shape, bool)
     for tile in tiles:
         part = window.overlap(tile.window)
-        if not part.size or not empty[place := part.slices_in(window)].any():
+        place = part.slices_in(window)
+        if not part.size or not empty[place].any():
             continue
         values = scratch.values(tile.product.layers[band], part)
         usable = ~scratch.stack.encoding.is_missing(values) & empty[place]

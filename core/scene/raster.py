@@ -71,11 +71,6 @@ class Raster:
             tagged = [b for b in bands if b.GetColorInterpretation() == gdal.GCI_AlphaBand]
             alphas = [b.GetBand() for b in tagged if _is_clear_or_opaque(b, bands[0], grid)]
             data = [band for band in bands if band.GetBand() not in alphas] or bands
-            data_type = data[0].DataType
-            for band in data:
-                data_type = gdal.DataTypeUnion(data_type, band.DataType)
-            if gdal.GetDataTypeName(data_type) == "Float16":
-                data_type = gdal.GDT_Float32
             notes = tuple(
                 f"Band {band.GetBand()} of '{source.title}' is tagged as alpha but holds many "
                 "values, so it is used as a band."
@@ -87,7 +82,7 @@ class Raster:
             described = tuple(_describe_band(band, source, band.GetBand() in bad) for band in data)
             files = _files(dataset)
             decoded = DecodedCopy.if_worthwhile(source, dataset, files)
-            layout = (data_type, _is_striped(dataset, files), len(bands))
+            layout = (_common_type(data), _is_striped(dataset, files), len(bands))
         return cls(source, grid, described, *layout, files, tuple(alphas), notes, decoded)
 
     @property
@@ -302,6 +297,17 @@ def _files(dataset: gdal.Dataset) -> tuple[str, ...]:
                 if part not in files
             ]
     return tuple(files)
+
+
+def _common_type(bands: Sequence[gdal.Band]) -> int:
+    """The data type that holds the values of all the bands."""
+    types = {gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType) for band in bands}
+    common = np.result_type(*types)
+    if common == np.float16:
+        return gdal.GDT_Float32
+    if common == np.int64 and len(types) > 1:  # GDAL 3.3 has no Int64, and 3.6 rounds a VRT's
+        return gdal.GDT_Float64
+    return gdal_array.NumericTypeCodeToGDALTypeCode(common)
 
 
 def _is_striped(dataset: gdal.Dataset, files: tuple[str, ...]) -> bool:

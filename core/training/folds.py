@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
+from scipy.spatial import cKDTree
 
 from ..arrays import Array, deal_groups, position_hash
 from ..labels import LabelledPixels
@@ -120,7 +120,7 @@ def _places(pixels: LabelledPixels) -> Array:
 
 def _distance_of_the_map(study: Study) -> Array:
     """How far the map's pixels are from the nearest label."""
-    tree = KDTree(_places(study.pixels)[:, :2], balanced_tree=False)
+    tree = cKDTree(_places(study.pixels)[:, :2], balanced_tree=False)
     return np.quantile(tree.query(study.surveyed.T)[0], QUANTILES)
 
 
@@ -129,7 +129,7 @@ def _distance_of_the_folds(pixels: LabelledPixels, folds: Array, points: Array) 
     places, distances = _places(pixels), [np.empty(0)]
     for fold in range(folds.max() + 1):
         scored = places[points & (folds == fold)]
-        tree = KDTree(places[folds != fold], balanced_tree=False)
+        tree = cKDTree(places[folds != fold], balanced_tree=False)
         distances.append(tree.query(scored[:: len(scored) // PROBES + 1])[0])
     found = np.concatenate(distances)
     return np.quantile(found, QUANTILES) if len(found) else np.array(np.inf)
@@ -140,7 +140,7 @@ def _joined(pixels: LabelledPixels, groups: Array, points: Array, radius: float)
     # One point stands for each small cell, or a dense cluster would have too many pairs.
     cell = max(radius / 4, 1)
     cells, owners = np.unique(_places(pixels)[points] // cell, axis=0, return_inverse=True)
-    pairs = KDTree(cells).query_pairs(radius / cell, output_type="ndarray").T
+    pairs = cKDTree(cells).query_pairs(radius / cell, output_type="ndarray").T
     graph = coo_matrix((np.ones(pairs.shape[1], bool), tuple(pairs)), (len(cells),) * 2)
     joined = groups.copy()
     joined[points] = (
@@ -160,7 +160,7 @@ def _apart_from(scored: Array, points: Array, pixels: LabelledPixels, trainable:
     """The other pixels, less near copies of the scored polygons' pixels, unless a class goes."""
     places = np.column_stack([pixels.rows, pixels.cols])
     others = trainable & ~scored
-    tree = KDTree(places[scored & ~points], balanced_tree=False)
+    tree = cKDTree(places[scored & ~points], balanced_tree=False)
     apart, reach = others.copy(), NEAR_COPY_DISTANCE + 0.5
     apart[others] = np.isinf(tree.query(places[others], p=np.inf, distance_upper_bound=reach)[0])
     return apart | (others & ~np.isin(pixels.classes, pixels.classes[apart]))

@@ -1,5 +1,7 @@
 """Labels as people really make them."""
 
+import re
+
 import numpy as np
 import pytest
 from osgeo import gdal, ogr, osr
@@ -349,3 +351,14 @@ def test_a_reference_by_number_is_told_its_pairing_and_a_shared_name_is_refused(
         QgsProcessingException, match="Several classes of the map are called 'crop'"
     ):
         farm.classify(TRAINING=twins, NAME_FIELD="name", VALIDATION=farm.labels)
+
+
+def test_a_class_that_is_one_cluster_of_points_is_mapped_but_not_scored(farm):
+    spots = [(8, 7), (50, 22), (8, 37), (50, 52), (30, 75)]
+    places = [
+        (row + down, col + across) for row, col in spots for down in (0, 2) for across in (0, 2)
+    ]
+    rows = [(point(GRID, row, col), {"class": NAMES[col // 30]}) for row, col in places]
+    outcome = farm.classify(TRAINING=farm.vector(rows))
+    assert outcome.metrics["scored_pixels"] == 16 and np.mean(outcome.codes == TRUTH + 1) > 0.95
+    assert re.search("one cluster of points[^.]*water", outcome.report)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import norm
 from sklearn import metrics
 
 from neural_landcover.core.assessment import NODATA, UNCLASSIFIED, Accuracy, Confusion
@@ -45,7 +45,7 @@ def test_disagreement_splits_into_amounts_and_places():
 def test_faultless_polygons_get_wilsons_interval_however_many_pixels_they_have():
     groups = np.arange(8).repeat(1000)
     interval = Accuracy.measure(LEGEND, groups % 4, groups % 4, groups).interval
-    assert interval == pytest.approx(tuple(binomtest(8, 8).proportion_ci(method="wilson")))
+    assert interval == pytest.approx((8 / (8 + norm.ppf(0.975) ** 2), 1))
 
 
 def test_one_large_wrong_polygon_widens_the_interval_beyond_wilsons():

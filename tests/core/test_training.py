@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 from osgeo import ogr
@@ -156,19 +154,6 @@ def test_points_in_clusters_are_held_out_together_and_scattered_ones_singly(farm
         cdist(everywhere, clustered).min(axis=1)
     )
     assert dealt(scattered)[0] > 70
-
-
-def test_a_class_that_is_one_cluster_of_points_is_mapped_but_not_scored(farm):
-    spots = [(8, 7), (50, 22), (8, 37), (50, 52), (30, 75)]
-    places = [
-        (row + down, col + across) for row, col in spots for down in (0, 2) for across in (0, 2)
-    ]
-    rows = [(point(tidy.GRID, row, col), {"class": tidy.NAMES[col // 30]}) for row, col in places]
-    outcome = farm.classify(TRAINING=farm.vector(rows))
-    assert (
-        outcome.metrics["scored_pixels"] == 16 and np.mean(outcome.codes == tidy.TRUTH + 1) > 0.95
-    )
-    assert re.search("one cluster of points[^.]*water", outcome.report)
 
 
 def test_of_very_many_points_a_fair_part_is_scored_and_all_are_trained_on(farm):
