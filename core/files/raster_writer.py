@@ -164,7 +164,12 @@ class RasterWriter:
         with self._writing():
             try:
                 # With exceptions on, a failure in the destructor is lost. GDAL 3.6 has no Close.
-                getattr(self._dataset, "Close", self._dataset.FlushCache)()
+                if hasattr(self._dataset, "Close"):
+                    # If Close raises, GDAL 3.10 closes the file again, and QGIS crashes.
+                    with gdal.ExceptionMgr(useExceptions=False):
+                        self._dataset.Close()
+                else:
+                    self._dataset.FlushCache()
             finally:
                 self._dataset = None
 
