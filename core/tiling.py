@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
@@ -18,6 +18,7 @@ import numpy as np
 
 from .arrays import Array, position_keys
 from .grid import Window
+from .pools import thread_pool
 from .progress import Progress
 
 Task = TypeVar("Task")
@@ -53,7 +54,7 @@ class Workers:
         # Once it has freed this much at once, glibc keeps a window's memory for the next window.
         np.empty(LARGEST_REUSED_BYTES, np.uint8)
         with ExitStack() as stack:
-            executor = self.executor or stack.enter_context(ThreadPoolExecutor(self.count))
+            executor = self.executor or stack.enter_context(thread_pool(self.count))
             pending: deque[Future[Result]] = deque()
             stack.callback(lambda: [future.cancel() for future in pending])
             for done in range(len(tasks)):

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, wait
 from functools import partial
 from threading import Event
 from typing import Any
 
 from ..algorithms.shared.main_thread import on_main_thread
 from ..core.errors import UserError
+from ..core.pools import thread_pool
 from ..core.progress import Progress
 
 Job = Callable[[Progress], Iterable[Any]]
@@ -28,8 +29,8 @@ class Lane:
     ) -> None:
         self._refused, self._ended, self.problem = refused, ended, ""
         self._cancelled, self._jobs = Event(), 0
-        self._thread: ThreadPoolExecutor | None = None
-        self._released: list[ThreadPoolExecutor] = []
+        self._thread: Executor | None = None
+        self._released: list[Executor] = []
         self._last: Future[None] | None = None
         self._inbox: deque[tuple[Event, Callable[[], None]]] = deque()
 
@@ -53,7 +54,7 @@ class Lane:
                 send(partial(deliver, result))
 
         self._jobs += 1
-        self._thread = self._thread or ThreadPoolExecutor(1, "neural-landcover")
+        self._thread = self._thread or thread_pool(1)
         # Not a callback of the future, which for a quick job would come before its results.
         self._last = self._thread.submit(send, partial(self._end, self._thread.submit(work)))
 

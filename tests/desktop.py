@@ -20,6 +20,7 @@ from qgis.PyQt.QtGui import QImage, QMouseEvent
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QAction, QApplication, QMainWindow
 
+from neural_landcover.core.pools import THREADS_MUST_LAST
 from neural_landcover.panel.launcher import Launcher
 
 LEFT, RIGHT, NO_BUTTON = (
@@ -77,10 +78,12 @@ def pixels_of(image):
 
 
 def working_threads():
+    """The pools' threads. Where they must outlive their work, only those that are not idle."""
+    idle = {at for at, frame in sys._current_frames().items() if frame.f_code.co_name == "_worker"}
     return [
         each.name
         for each in threading.enumerate()
-        if each.name.startswith(("neural", "ThreadPool"))
+        if each.name.startswith("ThreadPool") and not (THREADS_MUST_LAST and each.ident in idle)
     ]
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +14,7 @@ from ..arrays import Array
 from ..errors import UserError
 from ..files import RasterContent, RasterWriter
 from ..grid import Window
+from ..pools import thread_pool
 from ..progress import SILENT, Progress
 from ..tiling import Workers
 from .dates import When
@@ -76,7 +76,7 @@ def write_stack(
     )
     tally = _Tally(stack)
     # Whatever happens, the threads end before their files are deleted.
-    with TemporaryDirectory(dir=path.parent) as folder, ThreadPoolExecutor(threads) as pool:
+    with TemporaryDirectory(dir=path.parent) as folder, thread_pool(threads) as pool:
         workers = Workers(threads, pool)
         scratch = Scratch(stack, Path(folder))
 
