@@ -75,7 +75,7 @@ def write_stack(
         tags=dict([MADE_BY]),
     )
     tally = _Tally(stack)
-    # Whatever happens, the threads end before their files are deleted.
+    # Whatever happens, the work ends before its files are deleted.
     with TemporaryDirectory(dir=path.parent) as folder, thread_pool(threads) as pool:
         workers = Workers(threads, pool)
         scratch = Scratch(stack, Path(folder))

@@ -23,7 +23,7 @@ from tests.benchmarks.scenes import (
     print_table,
     read_image,
 )
-from tests.qgis_session import DATA, command, run, run_command
+from tests.qgis_session import DATA, command, run, run_command, start
 
 REFERENCE_SIZE = (7754, 4591)
 TENFOLD_SIZE = (24520, 14518)
@@ -193,6 +193,7 @@ def other_shapes():
 
 if __name__ == "__main__":
     prepare()
+    start()  # or the first job would be timed with it
     parts = {"mapping": mapping, "small": small, "memory": memory, "shapes": other_shapes}
     parts["files"] = lambda: real_files(mirrored(*REFERENCE_SIZE, "TILED=YES"), LABELS)
     parts["paths"] = fast_paths
