@@ -4,6 +4,7 @@ import numpy as np
 from osgeo import gdal, gdal_array, ogr, osr
 
 from neural_landcover.core.grid import Grid
+from neural_landcover.core.labels import LabelRecord, Labels
 
 FIELD_TYPES = {int: ogr.OFTInteger64, float: ogr.OFTReal, str: ogr.OFTString}
 DRIVERS = {".gpkg": "GPKG", ".shp": "ESRI Shapefile", ".geojson": "GeoJSON"}
@@ -86,6 +87,15 @@ def read_vector(path):
         (each.geometry().ExportToIsoWkt() if each.geometry() else None, each.items())
         for each in store.GetLayer()
     ]
+
+
+def labels_of(rows):
+    """Labels in memory, from rows of (WKT, class)."""
+    features = [
+        LabelRecord(at, bytes(ogr.CreateGeometryFromWkt(wkt).ExportToWkb()), label)
+        for at, (wkt, label) in enumerate(rows)
+    ]
+    return Labels("labels", "class", features, "")
 
 
 def polygon(grid, *corners):

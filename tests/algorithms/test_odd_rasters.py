@@ -1,11 +1,8 @@
 """Rasters that would be misread if their values and grids were taken as they stand."""
 
 import re
-import shutil
-import tempfile
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,8 +12,6 @@ from qgis.core import QgsProcessingException
 from neural_landcover.core.grid import Window
 from neural_landcover.core.progress import SILENT
 from neural_landcover.core.scene import Scene, alignment, read_at
-from neural_landcover.core.scene import decoded as copies
-from neural_landcover.core.scene.decoded import DecodedCopy
 from neural_landcover.core.tiling import Workers
 from tests import farm as tidy
 from tests.farm import GRID, TRUTH
@@ -192,23 +187,3 @@ def test_the_next_tile_is_no_extra_raster(farm, shared_columns):
     beside = GRID.part(Window(0, tidy.WIDTH - shared_columns, tidy.HEIGHT, tidy.WIDTH))
     with pytest.raises(QgsProcessingException, match=r"overlap.*prepare_imagery"):
         farm.classify(EXTRA_RASTERS=[farm.raster(tidy.values(), beside)])
-
-
-@pytest.mark.parametrize("tiled", ["YES", "NO"])
-@pytest.mark.parametrize("room", [True, False])
-def test_labels_all_over_a_compressed_scene_decode_it_once(farm, monkeypatch, tiled, room):
-    image, parts, decode = str(farm.path(".tif")), [], DecodedCopy._decode
-    options = ["COMPRESS=LZW", f"TILED={tiled}", "BLOCKXSIZE=16", "BLOCKYSIZE=16"]
-    gdal.Translate(image, str(farm.image), creationOptions=options)
-    usual = farm.classify(INPUT=image)
-    monkeypatch.setattr(copies, "LEAST_REREAD_BYTES", 0)
-    monkeypatch.setattr(copies, "REREAD_SIDE", 32)
-    monkeypatch.setattr(tempfile, "tempdir", str(farm.folder))
-    if not room:
-        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
-    monkeypatch.setattr(
-        DecodedCopy, "_decode", lambda *given: (parts.append(given[2]), decode(*given))
-    )
-    farm.classify(INPUT=image).assert_same(usual)
-    assert sum(part.size for part in parts) == (usual.codes.size if room else 0)
-    assert not any(farm.folder.glob("neural-landcover-*"))

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-from osgeo import ogr
 from scipy.spatial.distance import cdist
 
-from neural_landcover.core.labels import LabelledPixels, LabelRecord, Labels, encode_labels
+from neural_landcover.core.labels import LabelledPixels, encode_labels
 from neural_landcover.core.mapping import map_scene
 from neural_landcover.core.methods import METHODS
 from neural_landcover.core.model import Priors, fit_sharpness
@@ -14,15 +13,7 @@ from neural_landcover.core.training import train
 from neural_landcover.core.training.cross_validation import support_at
 from neural_landcover.core.training.folds import Folds
 from tests import farm as tidy
-from tests.files import box, point, read_raster, utm_grid
-
-
-def labels_of(rows):
-    features = [
-        LabelRecord(at, bytes(ogr.CreateGeometryFromWkt(wkt).ExportToWkb()), label)
-        for at, (wkt, label) in enumerate(rows)
-    ]
-    return Labels("labels", "class", features, "")
+from tests.files import box, labels_of, point, read_raster, utm_grid
 
 
 def test_classes_dealt_at_random_to_uniform_plots_score_as_chance(farm):

@@ -10,7 +10,6 @@ from osgeo import ogr
 from neural_landcover.core import report
 from neural_landcover.core.assessment import ClassMap, assess, draw_sample
 from neural_landcover.core.labelling import View, class_colours, draw_preview
-from neural_landcover.core.labels import LabelRecord, Labels
 from neural_landcover.core.mapping import map_scene
 from neural_landcover.core.maps import draw_squares, generalise, map_change
 from neural_landcover.core.methods import METHODS
@@ -20,7 +19,7 @@ from neural_landcover.core.scene import Scene
 from neural_landcover.core.synthetic import SampleScene, write_downloads
 from neural_landcover.core.tiling import Workers
 from neural_landcover.core.training import check_labels, compare, suggest_labels, train
-from tests.files import box, point, read_raster
+from tests.files import box, labels_of, point, read_raster
 
 SIDE, WORKERS, FOREST = 256, Workers(2), 2
 
@@ -58,14 +57,6 @@ class Job:
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
     return Job(tmp_path_factory.mktemp("job"))
-
-
-def layer(rows):
-    records = [
-        LabelRecord(at, bytes(ogr.CreateGeometryFromWkt(wkt).ExportToWkb()), *values)
-        for at, (wkt, *values) in enumerate(rows)
-    ]
-    return Labels("layer", "class", records, "")
 
 
 @pytest.mark.parametrize("year", [2023, 2026])
@@ -121,8 +112,8 @@ def test_a_sample_gives_the_true_area_of_forest_in_all_and_by_zone(job):
     sample = draw_sample(class_map, 600, 30, seed=0)
     rows, cols = job.pixels(sample.x, sample.y)
     places = (point(job.grid, row, col) for row, col in zip(rows.tolist(), cols.tolist()))
-    reference = layer(zip(places, job.truth[2023][rows, cols].tolist()))
-    zones = layer([(box(job.grid, 0, 0, SIDE // 2, SIDE), "north")])
+    reference = labels_of(zip(places, job.truth[2023][rows, cols].tolist()))
+    zones = labels_of([(box(job.grid, 0, 0, SIDE // 2, SIDE), "north")])
     found = assess(class_map, reference, zones=zones)
     forest = (job.truth[2023] == FOREST) & (read_raster(job.path(2023)) > 0)
     at = class_map.legend.codes.index(FOREST)
